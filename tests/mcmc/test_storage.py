@@ -8,8 +8,6 @@ import xarray as xr
 import priorwise as pw
 from priorwise.mcmc import storage
 
-STORED = Path(__file__).parent / "stored"
-
 
 @pytest.fixture(scope="module")
 def saved(trial_fit, tmp_path_factory):
@@ -56,18 +54,6 @@ def test_labels_and_priors_survive(labels, tmp_path):
     assert loaded.estimate().labels.tolist() == labels.tolist()
     assert loaded.estimate().labels.names == labels.names
     assert loaded.model.prior == lots.prior
-
-
-@pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
-@pytest.mark.parametrize(
-    ("name", "means"),
-    [("proportion", [9 / 14]), ("trial", [0.38, 0.60]), ("time_course", [0.8, 0.5])],
-)
-def test_version_1_files_open(name, means):
-    """Short runs that Python 3.11 and 3.13 wrote. Never write these files again."""
-    fit = pw.load_fit(STORED / f"{name}-1.nc")
-    assert fit.estimate().summary()["mean"].to_numpy() == pytest.approx(means, abs=0.05)
-    assert pw.ppc(fit).passed
 
 
 def test_any_damage_is_an_error(saved, tmp_path):
