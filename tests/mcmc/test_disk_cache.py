@@ -41,3 +41,12 @@ def test_the_cache_is_bounded(folder, monkeypatch):
     for sd in range(1, 5):
         disk_cache.kept(normal(sd), lambda: "built")
     assert len(list(folder.iterdir())) == 2
+
+
+def test_an_edit_in_any_subfolder_clears_the_cache(folder, tmp_path, monkeypatch):
+    source = tmp_path / "models" / "parts" / "links.py"
+    source.parent.mkdir(parents=True)
+    monkeypatch.setattr(disk_cache, "_SOURCES", [tmp_path / "models"])
+    for text in ("before", "after"):
+        source.write_text(text)
+        assert disk_cache.kept(normal(1), lambda text=text: text) == text

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-_PACKAGE = str(Path(__file__).parent.parent)
+PACKAGE = Path(__file__).parent.parent
 
 
 class InputError(ValueError):
@@ -25,7 +25,7 @@ class ReliabilityWarning(UserWarning):
 def warn(message: str) -> None:
     """Raise a ReliabilityWarning that points at the user's own line."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(str(PACKAGE)):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, ReliabilityWarning, stacklevel=level)
 

@@ -11,11 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from priorwise.core.errors import PACKAGE
 from priorwise.core.files import atomic_path
-from priorwise.models import backend
 from priorwise.models.backend import pm, pytensor
 
 _MOST_KEPT = 64
+_SOURCES = [PACKAGE / "models", PACKAGE / "mcmc"]
 
 
 def kept(graph: "pm.Model", build: Callable[[], Any]) -> Any:
@@ -46,7 +47,6 @@ def _fingerprint(graph: "pm.Model") -> str:
         [variable.type for variable in graph.data_vars],
         list(graph.dim_lengths),
         (pm.__version__, pytensor.__version__, pytensor.config.floatX),
-        [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))],
-        [path.read_bytes() for path in sorted(Path(backend.__file__).parent.glob("*.py"))],
+        [path.read_bytes() for folder in _SOURCES for path in sorted(folder.rglob("*.py"))],
     ]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
