@@ -4,15 +4,10 @@ from .conjugate.decisions import seeds_to_sow as seeds_to_sow
 from .conjugate.decisions import seeds_to_test as seeds_to_test
 from .conjugate.exact import exact as exact
 from .conjugate.prior_sensitivity import prior_sensitivity as prior_sensitivity
-from .core.beta import Beta as Beta
-from .core.check import Check as Check
 from .core.errors import ImpossibleEvidence as ImpossibleEvidence
 from .core.errors import InputError as InputError
 from .core.errors import ReliabilityWarning as ReliabilityWarning
-from .core.estimate import Estimate as Estimate
 from .core.reading import read_data as read_data
-from .core.verbs import cross_check as cross_check
-from .core.verbs import diagnose as diagnose
 from .mcmc.compare import compare as compare
 from .mcmc.fit import Fit as Fit
 from .mcmc.ppc import ppc as ppc
@@ -45,3 +40,8 @@ from .networks.simulation import simulate as simulate
 from .networks.table import Table as Table
 from .plots import plot as plot
 from .reports.page import report as report
+from .results.beta import Beta as Beta
+from .results.check import Check as Check
+from .results.estimate import Estimate as Estimate
+from .results.verbs import cross_check as cross_check
+from .results.verbs import diagnose as diagnose

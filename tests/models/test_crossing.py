@@ -6,8 +6,8 @@ import pytest
 from scipy import special
 
 import priorwise as pw
-from priorwise.core.bounded import Bounded
 from priorwise.models import crossing
+from priorwise.results.bounded import Bounded
 
 
 def fitted(formula, x, logits):

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import priorwise as pw
-from priorwise.core.bounded import Bounded
-from priorwise.core.draws import Draws
 from priorwise.models.protocol import Picture
 from priorwise.plots import fitted
+from priorwise.results.bounded import Bounded
+from priorwise.results.draws import Draws
 
 pytestmark = pytest.mark.filterwarnings("error:constrained_layout")
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import priorwise as pw
-from priorwise.core.draws import Draws
+from priorwise.results.draws import Draws
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -10,8 +10,8 @@ import pytest
 from scipy import stats
 
 import priorwise as pw
-from priorwise.core.bounded import Waiting
 from priorwise.reports import content, estimates
+from priorwise.results.bounded import Waiting
 
 MARKUP = '"><script>document.title = "ran"</script>'
 LABELS = ["<b>", r"$\bad$", "=1+1", MARKUP, "{{ 7 * 7 }}", "µ" + "long" * 30]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core.estimate import Floats, Positions
+from priorwise.results.estimate import Floats, Positions
 
 Counts = NDArray[np.int64]
 

@@ -10,7 +10,7 @@ from scipy import special
 from priorwise.conjugate import distribution
 from priorwise.conjugate.batches import each_lot
 from priorwise.conjugate.quadrature import BATCH, check_resolved, exceeds
-from priorwise.core.estimate import Estimate, Floats, Kind, Positions
+from priorwise.results.estimate import Estimate, Floats, Kind, Positions
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -14,13 +14,13 @@ from priorwise.conjugate.batches import Counts, each_lot, first_true
 from priorwise.conjugate.exact import Exact, exact
 from priorwise.conjugate.predictive import at_least, binomial_at_least, reaches, seed_count
 from priorwise.conjugate.quadrature import BATCH, check_resolved
-from priorwise.core.beta import Beta, one_beta
 from priorwise.core.columns import MOST_SEEDS
 from priorwise.core.errors import InputError, listed
-from priorwise.core.estimate import Floats
-from priorwise.core.labels import describe
 from priorwise.core.options import fraction, real
 from priorwise.models.proportion import FLAT, Proportion
+from priorwise.results.beta import Beta, one_beta
+from priorwise.results.estimate import Floats
+from priorwise.results.labels import describe
 
 MOST_TESTED = 100_000
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 from scipy import special
 
-from priorwise.core.estimate import Floats
+from priorwise.results.estimate import Floats
 
 # Below this logit, p is about to underflow and the CDF is its leading term, p^a / (a B(a, b)).
 _UNDERFLOW = -600.0

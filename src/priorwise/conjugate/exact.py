@@ -12,14 +12,14 @@ from priorwise.conjugate import confidence, distribution, quadrature
 from priorwise.conjugate.batches import Counts, distinct_counts, each_lot
 from priorwise.conjugate.contrasts import Contrast
 from priorwise.conjugate.predictive import MOST_VALUES, Predictive, seed_count
-from priorwise.core import labels as labelling
-from priorwise.core.beta import Beta
 from priorwise.core.display import View
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError, listed, warn
-from priorwise.core.estimate import Estimate, Floats, Kind, Positions
 from priorwise.core.options import fraction, generator, one_of, whole
 from priorwise.models.proportion import Proportion
+from priorwise.results import labels as labelling
+from priorwise.results.beta import Beta
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Estimate, Floats, Kind, Positions
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -13,8 +13,8 @@ from priorwise.conjugate.batches import Counts, each_lot, first_true
 from priorwise.conjugate.quadrature import BATCH, check_resolved, exceeds
 from priorwise.core import columns
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Estimate, Floats, Positions
 from priorwise.core.options import whole
+from priorwise.results.estimate import Estimate, Floats, Positions
 
 # Up to here, adding up every count's probability is quicker than integrating.
 MOST_SUMMED = 10_000

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from priorwise.conjugate.exact import Exact, exact
-from priorwise.core.beta import Beta, one_beta
 from priorwise.core.errors import InputError
 from priorwise.models.proportion import Proportion
+from priorwise.results.beta import Beta, one_beta
 
 USUAL_PRIORS = (Beta(0.5, 0.5), Beta(1, 1), Beta(2, 2))
 

@@ -13,7 +13,7 @@ from scipy import special
 from priorwise.conjugate import distribution
 from priorwise.conjugate.batches import distinct
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Floats, Kind
+from priorwise.results.estimate import Floats, Kind
 
 # Lots to integrate at once. Each has a hundred or so nodes.
 BATCH = 256

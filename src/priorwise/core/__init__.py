@@ -1,1 +1,1 @@
-"""Result types, errors, validation and reading data."""
+"""Errors, printing, and the checks on options, columns and cells that every package needs."""

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from priorwise.core.errors import InputError, listed, warn
-from priorwise.core.estimate import Floats
-from priorwise.core.verbs import diagnose
 from priorwise.mcmc.fit import Fit, in_batches, posterior, require_fit
 from priorwise.mcmc.sampling import sample
 from priorwise.models.left_out import without
+from priorwise.results.estimate import Floats
+from priorwise.results.verbs import diagnose
 
 MOST_PARETO_K = 0.7
 MOST_REFITS = 8

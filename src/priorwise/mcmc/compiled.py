@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from pytensor.graph import clone_replace, vectorize_graph
 from pytensor.graph.traversal import ancestors
 
-from priorwise.core.estimate import Floats
 from priorwise.mcmc import disk_cache
 from priorwise.mcmc.rewrites import cacheable, stabilised
 from priorwise.models.backend import INTERPRETED, LOCK, Tensor, pt, pytensor
 from priorwise.models.protocol import Model
+from priorwise.results.estimate import Floats
 
 # The log density and its gradient at a point.
 Density = Callable[[Floats], tuple[Any, Floats]]

@@ -7,14 +7,14 @@ import pandas as pd
 from scipy import special
 
 from priorwise.conjugate.exact import closed_form
-from priorwise.core.check import Check
-from priorwise.core.draws import Draws
 from priorwise.core.errors import listed
-from priorwise.core.estimate import Estimate
-from priorwise.core.labels import describe
 from priorwise.core.options import fraction
-from priorwise.core.verbs import cross_check
 from priorwise.mcmc.fit import Fit, posterior, randomness
+from priorwise.results.check import Check
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Estimate
+from priorwise.results.labels import describe
+from priorwise.results.verbs import cross_check
 
 # Were the errors exactly normal, a correct fit would fail this often. Their tails are heavier.
 ALPHA = 1e-4

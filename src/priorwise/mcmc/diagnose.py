@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from priorwise.core.check import Check
 from priorwise.core.errors import listed
-from priorwise.core.estimate import Floats
-from priorwise.core.verbs import diagnose
 from priorwise.mcmc.fit import Fit, posterior
+from priorwise.results.check import Check
+from priorwise.results.estimate import Floats
+from priorwise.results.verbs import diagnose
 
 MOST_RHAT = 1.01
 LEAST_ESS = 400

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from priorwise.core.display import Displayed, View
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError, warn
 from priorwise.core.options import whole
-from priorwise.core.verbs import diagnose
 from priorwise.models.protocol import Model, Posterior
+from priorwise.results.draws import Draws
+from priorwise.results.verbs import diagnose
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import optimize, stats
 
-from priorwise.core.estimate import Floats
 from priorwise.mcmc.compiled import Density, compiled
 from priorwise.models.protocol import Model, Posterior
+from priorwise.results.estimate import Floats
 
 MOST_PARAMETERS = 3
 _POINTS = 2**17

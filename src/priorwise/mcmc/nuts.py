@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Floats
 from priorwise.mcmc.compiled import Density
+from priorwise.results.estimate import Floats
 
 # nutpie's names for what it records, and ArviZ's.
 _STATISTICS = {

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from priorwise.core.check import Check
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError, listed
-from priorwise.core.estimate import Floats, Scale
 from priorwise.core.options import generator, whole
 from priorwise.mcmc.fit import Fit, in_batches, posterior, randomness, require_fit
 from priorwise.models.protocol import Model, Statistic
+from priorwise.results.check import Check
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Floats, Scale
 
 # The chance of a false alarm for a whole fit is at most this.
 ALPHA = 0.05

@@ -11,15 +11,15 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from priorwise.core.errors import InputError, warn
-from priorwise.core.estimate import Floats
 from priorwise.core.options import flag, fraction, whole
-from priorwise.core.verbs import diagnose
 from priorwise.mcmc import nuts
 from priorwise.mcmc import progress as shown
 from priorwise.mcmc.compiled import compiled
 from priorwise.mcmc.diagnose import MOST_AT_DEPTH, needs_only_more_draws
 from priorwise.mcmc.fit import Fit
 from priorwise.models.protocol import Model
+from priorwise.results.estimate import Floats
+from priorwise.results.verbs import diagnose
 
 # A run that fails is repeated with the next of these, as a user would be advised to do.
 TARGETS = (0.8, 0.95, 0.99)

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from priorwise.core.estimate import Floats
 from priorwise.models.design import spanned
 from priorwise.models.predictor import Predictor
 from priorwise.models.protocol import Posterior
 from priorwise.models.targets import Targets
+from priorwise.results.estimate import Floats
 
 if TYPE_CHECKING:
     from priorwise.models.trial import Trial

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Floats
+from priorwise.results.estimate import Floats
 
 # A crossing further than this many times the data's range from the data counts as none.
 _REACH = 100

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from priorwise.core import cells, columns
 from priorwise.core.errors import InputError, listed
-from priorwise.core.estimate import Floats
 from priorwise.models.formula import parse, restored
+from priorwise.results.estimate import Floats
 
 MOST_COEFFICIENTS = 1000
 MOST_ENTRIES = 25_000_000

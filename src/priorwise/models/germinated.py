@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from priorwise.core.estimate import Floats
 from priorwise.models.backend import Tensor, evaluate, pm
+from priorwise.results.estimate import Floats
 
 # Keeps a saturated link from giving exactly 0 or 1, where the gradient is NaN.
 _MARGIN = np.float64(1e-12)

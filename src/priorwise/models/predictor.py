@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.linalg import block_diag, solve_triangular
 
-from priorwise.core.estimate import Floats
 from priorwise.models.backend import Tensor, pm, pt, standard_deviation
 from priorwise.models.design import Design
 from priorwise.models.protocol import Posterior
+from priorwise.results.estimate import Floats
 
 # Rotating a grouping costs the square of its size, and matters only when it is small.
 _MOST_ROTATED = 400

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from scipy import special
 
 from priorwise.core import columns
-from priorwise.core.beta import Beta
 from priorwise.core.display import Displayed, View
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Floats
 from priorwise.core.options import one_of, whole
 from priorwise.models.protocol import Picture, Posterior, Statistic
 from priorwise.models.records import labels_record
+from priorwise.results.beta import Beta
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Floats
 
 if TYPE_CHECKING:
     import pymc as pm

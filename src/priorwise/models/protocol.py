@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core.draws import Draws
-from priorwise.core.estimate import Floats, Scale
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Floats, Scale
 
 if TYPE_CHECKING:
     import pymc as pm

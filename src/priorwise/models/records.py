@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core.beta import Beta
 from priorwise.core.options import one_of
 from priorwise.models.priors import Priors
 from priorwise.models.protocol import Model
+from priorwise.results.beta import Beta
 
 
 def labels_record(labels: pd.Index) -> dict[str, Any]:

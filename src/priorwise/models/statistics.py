@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from priorwise.core import labels as labelling
-from priorwise.core.estimate import Floats
 from priorwise.models.design import distinct, factors_and_covariates
 from priorwise.models.protocol import Statistic
+from priorwise.results import labels as labelling
+from priorwise.results.estimate import Floats
 
 # A covariate with more values than this is checked in this many bands.
 _BANDS = 8

@@ -11,10 +11,10 @@ import pandas as pd
 from priorwise.core import columns
 from priorwise.core.display import number
 from priorwise.core.errors import InputError, listed, unknown
-from priorwise.core.estimate import Floats
-from priorwise.core.labels import as_index
 from priorwise.core.options import as_list, real
 from priorwise.models.design import distinct, factors_and_covariates
+from priorwise.results.estimate import Floats
+from priorwise.results.labels import as_index
 
 By = str | Iterable[str] | None
 At = Mapping[str, Any] | None

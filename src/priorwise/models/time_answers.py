@@ -7,11 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core.bounded import Bounded, Waiting
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError, unknown
-from priorwise.core.estimate import Floats
-from priorwise.core.labels import as_index
 from priorwise.core.options import as_list, fraction, real, whole
 from priorwise.models import cautions, germinated, time_limits
 from priorwise.models.design import factors_and_covariates
@@ -20,6 +16,10 @@ from priorwise.models.predictor import Predictor
 from priorwise.models.protocol import Picture, Posterior
 from priorwise.models.targets import At, By, Targets, targets, variable
 from priorwise.models.time_rows import Curves, as_in
+from priorwise.results.bounded import Bounded, Waiting
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Floats
+from priorwise.results.labels import as_index
 
 if TYPE_CHECKING:
     from priorwise.models.time_course import TimeCourse

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core.estimate import Floats
 from priorwise.models import germinated, statistics
 from priorwise.models.backend import evaluate
 from priorwise.models.curves import log_time
 from priorwise.models.design import distinct
 from priorwise.models.links import logistic
 from priorwise.models.protocol import Posterior, Statistic
+from priorwise.results.estimate import Floats
 
 if TYPE_CHECKING:
     from priorwise.models.time_course import TimeCourse

@@ -8,9 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priorwise.core.display import Displayed, View
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Floats
 from priorwise.core.options import flag, one_of
 from priorwise.models import germinated, time_answers, time_checks
 from priorwise.models.backend import containers, pm, pt, standard_deviation
@@ -23,6 +21,8 @@ from priorwise.models.protocol import Picture, Posterior, Statistic
 from priorwise.models.records import frame_record
 from priorwise.models.scores import Scores
 from priorwise.models.timing import clock, timing_of
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Floats
 
 
 class TimeCourse(Displayed):

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorwise.core.estimate import Floats
 from priorwise.models.time_rows import Curves
+from priorwise.results.estimate import Floats
 
 
 class Case(NamedTuple):

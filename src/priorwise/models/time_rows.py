@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core.estimate import Floats
 from priorwise.models import curves
 from priorwise.models.backend import evaluate
 from priorwise.models.design import Design, distinct
 from priorwise.models.links import logistic
 from priorwise.models.protocol import Posterior
 from priorwise.models.timing import clock, follows
+from priorwise.results.estimate import Floats
 
 if TYPE_CHECKING:
     from priorwise.models.time_course import TimeCourse

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Floats
 from priorwise.models.design import Design, spanned
 from priorwise.models.scores import Scores
+from priorwise.results.estimate import Floats
 
 # With fewer seeds than this, all of them coming before the first count may be chance.
 _ENOUGH_SEEDS = 5

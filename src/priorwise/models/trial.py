@@ -8,9 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priorwise.core.display import Displayed, View
-from priorwise.core.draws import Draws
 from priorwise.core.errors import listed
-from priorwise.core.estimate import Floats
 from priorwise.core.options import as_list, flag, one_of
 from priorwise.models import germinated, statistics, trial_answers
 from priorwise.models.backend import containers, evaluate, pm, standard_deviation
@@ -20,6 +18,8 @@ from priorwise.models.links import LINKS, germination_predictor
 from priorwise.models.priors import Priors, with_defaults
 from priorwise.models.protocol import Picture, Posterior, Statistic
 from priorwise.models.records import frame_record
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Floats
 
 
 class Trial(Displayed):

@@ -6,12 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core.bounded import Bounded
 from priorwise.core.columns import MOST_SEEDS
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError, listed
-from priorwise.core.estimate import Floats
-from priorwise.core.labels import as_index
 from priorwise.core.options import as_list, fraction, one_of, whole
 from priorwise.models import cautions, crossing, germinated
 from priorwise.models.backend import evaluate
@@ -19,6 +15,10 @@ from priorwise.models.design import distinct
 from priorwise.models.links import normal_nodes
 from priorwise.models.protocol import Picture, Posterior
 from priorwise.models.targets import At, By, Targets, fixed_within, targets, variable
+from priorwise.results.bounded import Bounded
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Floats
+from priorwise.results.labels import as_index
 
 if TYPE_CHECKING:
     from priorwise.models.trial import Trial

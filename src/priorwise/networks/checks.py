@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from priorwise.core import verbs
-from priorwise.core.check import Check
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import generator
 from priorwise.networks import kernel, queries, reference
 from priorwise.networks.findings import Finding, Given
 from priorwise.networks.network import Network, Nodes
+from priorwise.results import verbs
+from priorwise.results.check import Check
 
 TOLERANCE = 1e-9
 # Each of pgmpy's answers takes a query of its own, so a large network is sampled.

@@ -21,7 +21,7 @@ from priorwise.networks.table import Table
 from priorwise.networks.training import Training
 
 if TYPE_CHECKING:
-    from priorwise.core.estimate import Estimate
+    from priorwise.results.estimate import Estimate
 
 Nodes = str | Iterable[str]
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.options import flag, fraction, generator, whole
 from priorwise.networks import kernel, queries
@@ -18,6 +17,7 @@ from priorwise.networks.rows import Floats
 from priorwise.networks.scenarios import BASELINE
 from priorwise.networks.scenarios import scenarios as point_answers
 from priorwise.networks.table_draws import Answer, TableDraws, answers_from
+from priorwise.results.draws import Draws
 
 MOST_RHAT = 1.01
 LEAST_ESS = 400

@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from priorwise.core.errors import InputError, listed, unknown
-from priorwise.core.estimate import Floats
 from priorwise.core.options import as_list
-from priorwise.core.verbs import diagnose
 from priorwise.mcmc.diagnose import parameter_draws
 from priorwise.mcmc.fit import Fit
 from priorwise.plots import panels, style
+from priorwise.results.estimate import Floats
+from priorwise.results.verbs import diagnose
 
 MOST_PANELS = 12
 

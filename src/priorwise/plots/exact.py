@@ -11,11 +11,11 @@ from priorwise.conjugate import distribution
 from priorwise.conjugate.exact import Exact
 from priorwise.conjugate.predictive import Predictive
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Floats
 from priorwise.core.options import one_of
 from priorwise.plots import style
 from priorwise.plots.dispatch import plot
 from priorwise.plots.intervals import Interval, interval_name, intervals, row_labels
+from priorwise.results.estimate import Floats
 
 _MOST_BARS = 150
 

@@ -10,9 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from priorwise.conjugate.exact import Exact
-from priorwise.core.draws import Draws
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Estimate, Floats
 from priorwise.core.options import fraction, one_of
 from priorwise.mcmc.cross_check import CrossCheck
 from priorwise.mcmc.ppc import PredictiveCheck
@@ -20,6 +18,8 @@ from priorwise.plots import exact as beta
 from priorwise.plots import panels, style
 from priorwise.plots.dispatch import plot
 from priorwise.plots.intervals import interval_name, intervals, row_labels
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Estimate, Floats
 
 MOST_ROWS = 40
 _BINS = 40

@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from priorwise.core import labels as labelling
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Floats, Positions
 from priorwise.models.protocol import Picture
 from priorwise.plots import panels, style
 from priorwise.plots.intervals import interval_name, row_labels
+from priorwise.results import labels as labelling
+from priorwise.results.estimate import Floats, Positions
 
 MOST_POINTS = 200
 MOST_PANELS = 80

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from priorwise.core.errors import InputError
-from priorwise.core.estimate import Estimate, Floats
 from priorwise.plots import style
 from priorwise.plots.dispatch import plot
+from priorwise.results.estimate import Estimate, Floats
 
 Interval = Literal["eti", "hdi"]
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from priorwise.core.check import Check
 from priorwise.core.display import number
 from priorwise.core.errors import ImpossibleEvidence, InputError, listed
 from priorwise.plots import plot
+from priorwise.results.check import Check
 
 MOST_ROWS = 500
 _DPI = 150

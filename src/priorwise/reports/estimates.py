@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from priorwise.conjugate.exact import Exact
-from priorwise.core.draws import Draws
-from priorwise.core.estimate import Estimate
-from priorwise.core.labels import describe
 from priorwise.reports import content as parts
 from priorwise.reports.content import Answer, Content, Grid, Sentence
+from priorwise.results.draws import Draws
+from priorwise.results.estimate import Estimate
+from priorwise.results.labels import describe
 
 READING = (
     "Each answer is a median with its 95% credible interval. Given the data, the model and the "

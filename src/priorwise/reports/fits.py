@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from priorwise.core.verbs import cross_check, diagnose
 from priorwise.mcmc.fit import Fit, posterior, randomness
 from priorwise.mcmc.ppc import ppc
 from priorwise.reports import content as parts
 from priorwise.reports import estimates
 from priorwise.reports.content import Content, Verdict
+from priorwise.results.verbs import cross_check, diagnose
 
 _MEANINGS = {
     "maximum": "The maximum is the share of seeds that would germinate in the end.",

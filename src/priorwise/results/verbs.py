@@ -3,8 +3,8 @@
 from functools import singledispatch
 from typing import Any
 
-from priorwise.core.check import Check
 from priorwise.core.errors import InputError
+from priorwise.results.check import Check
 
 
 @singledispatch

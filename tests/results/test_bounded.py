@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from priorwise.core.bounded import Bounded, Waiting
-from priorwise.core.draws import Draws
+from priorwise.results.bounded import Bounded, Waiting
+from priorwise.results.draws import Draws
 
 STEPS = np.arange(1.0, 201)
 

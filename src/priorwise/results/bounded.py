@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core.draws import Draws, compared, in_order, quantile
-from priorwise.core.estimate import Estimate, Floats, Kind, Positions
+from priorwise.results.draws import Draws, compared, in_order, quantile
+from priorwise.results.estimate import Estimate, Floats, Kind, Positions
 
 # A probability is given if every value between the bounds would give it to within this.
 _CLOSE_ENOUGH = 0.01

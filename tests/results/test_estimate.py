@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import priorwise as pw
-from priorwise.core.draws import Draws
+from priorwise.results.draws import Draws
 
 LABELS = pd.MultiIndex.from_product(
     [["O75", "O73"], ["bean", "pea"]], names=["genotype", "extract"]

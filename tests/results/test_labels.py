@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import priorwise as pw
-from priorwise.core import labels
+from priorwise.results import labels
 
 CELLS = [(genotype, extract) for genotype in ("O75", "O73") for extract in ("bean", "pea", "rye")]
 NAMES = ["genotype", "extract"]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from priorwise.core.estimate import Estimate, Floats, Kind, Positions
+from priorwise.results.estimate import Estimate, Floats, Kind, Positions
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

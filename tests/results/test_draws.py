@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
 
-from priorwise.core.draws import Draws
+from priorwise.results.draws import Draws
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core import labels as labelling
 from priorwise.core.display import MOST_ROWS, Displayed, View, number
 from priorwise.core.errors import InputError
 from priorwise.core.options import as_list, fraction, one_of, real
+from priorwise.results import labels as labelling
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]

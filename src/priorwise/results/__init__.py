@@ -1,0 +1,1 @@
+"""What users get back: Estimate, Check and Beta, and the verbs that check a result."""
