@@ -7,7 +7,6 @@ from .conjugate.prior_sensitivity import prior_sensitivity as prior_sensitivity
 from .core.errors import ImpossibleEvidence as ImpossibleEvidence
 from .core.errors import InputError as InputError
 from .core.errors import ReliabilityWarning as ReliabilityWarning
-from .core.reading import read_data as read_data
 from .mcmc.compare import compare as compare
 from .mcmc.fit import Fit as Fit
 from .mcmc.ppc import ppc as ppc
@@ -45,3 +44,4 @@ from .results.check import Check as Check
 from .results.estimate import Estimate as Estimate
 from .results.verbs import cross_check as cross_check
 from .results.verbs import diagnose as diagnose
+from .sheets.read_data import read_data as read_data

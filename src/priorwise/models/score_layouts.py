@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core import cells, columns, dates, options
+from priorwise.core import cells, columns, options
 from priorwise.core.errors import InputError, warn
 from priorwise.models import score_times
 from priorwise.models.score_dishes import (
@@ -19,6 +19,7 @@ from priorwise.models.score_dishes import (
     seeds_sown,
 )
 from priorwise.models.score_times import Clock, elapsed
+from priorwise.sheets import dates
 
 Fields = dict[str, Any]
 Floats = NDArray[np.float64]

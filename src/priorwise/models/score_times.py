@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core import cells, columns, dates, options
+from priorwise.core import cells, columns, options
 from priorwise.core.errors import InputError, listed
+from priorwise.sheets import dates
 
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
 _SPELLINGS = {

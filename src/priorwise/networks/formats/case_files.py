@@ -11,10 +11,10 @@ import pandas as pd
 
 from priorwise.core import cells, origin
 from priorwise.core.errors import InputError, listed
-from priorwise.core.reading import read_data, read_table
-from priorwise.core.text import read_text
 from priorwise.networks.formats.syntax import C_COMMENT, without_comments
 from priorwise.networks.keywords import check_options
+from priorwise.sheets.read_data import read_data, read_table
+from priorwise.sheets.text import read_text
 
 _GAPS = ("", "*", "?")
 _MARKS = ",;\t"

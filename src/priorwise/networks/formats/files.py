@@ -7,8 +7,6 @@ from typing import Any
 
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.files import atomic_path
-from priorwise.core.sheets import read_grids
-from priorwise.core.text import read_bytes, read_text
 from priorwise.networks.formats import (
     bif,
     exports,
@@ -22,6 +20,8 @@ from priorwise.networks.formats import (
 from priorwise.networks.formats.drafts import MOST_NAMED, Found
 from priorwise.networks.formats.exports import Losses
 from priorwise.networks.network import Network, as_network
+from priorwise.sheets.grids import read_grids
+from priorwise.sheets.text import read_bytes, read_text
 
 _READERS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Found]]] = {
     ".dne": (read_text, netica.read),

@@ -12,10 +12,10 @@ import numpy as np
 
 from priorwise.core import cells
 from priorwise.core.errors import InputError, unknown
-from priorwise.core.page import column_letters
-from priorwise.core.sheets import Grid
 from priorwise.networks.formats.drafts import Axes, Draft, gathered
 from priorwise.networks.rows import Floats, State, normalised
+from priorwise.sheets.cell_codes import column_letters
+from priorwise.sheets.grids import Grid
 
 _DITTO = ("", '"', "''", "ditto", "\N{DITTO MARK}")
 

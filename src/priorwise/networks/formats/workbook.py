@@ -6,12 +6,12 @@ import numpy as np
 
 from priorwise.core import cells
 from priorwise.core.errors import InputError, unknown
-from priorwise.core.sheets import Grid
 from priorwise.networks.formats import native
 from priorwise.networks.formats.drafts import Axes, Draft, Found
 from priorwise.networks.formats.sheet_rows import Line, Rows, lines_of
 from priorwise.networks.formats.sheet_tables import add_tables
 from priorwise.networks.rows import Floats
+from priorwise.sheets.grids import Grid
 
 NODES = ["node", "sheet", "kind", "title", "description", "x", "y", "finding"]
 STATES = ["node", "state", "title", "value", "from", "to"]

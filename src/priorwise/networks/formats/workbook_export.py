@@ -12,12 +12,12 @@ import numpy as np
 
 from priorwise.core import cells
 from priorwise.core.errors import InputError
-from priorwise.core.sheets import MOST_CELLS, Grid
 from priorwise.networks.formats import native
 from priorwise.networks.formats.exports import NOT_XML, Losses
 from priorwise.networks.formats.workbook import EXPERIENCE, NODES, STATES
 from priorwise.networks.network import Network
 from priorwise.networks.table import Table
+from priorwise.sheets.grids import MOST_CELLS, Grid
 
 _CAPTIONS = {
     "chance": "The probability of each state of {}. Each row must sum to 1.",

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from priorwise.core import cells, column_types, columns, layout, options, origin
+from priorwise.core import cells, columns, options, origin
 from priorwise.core.errors import InputError, listed, unknown, warn
-from priorwise.core.page import Page, column_letters
-from priorwise.core.sheets import Sheet, read_sheets
+from priorwise.sheets import column_types
+from priorwise.sheets import find_table as layout
+from priorwise.sheets.cell_codes import Page, column_letters
+from priorwise.sheets.grids import Sheet, read_sheets
 
 
 def read_data(

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 import priorwise as pw
-from priorwise.core import sheets
+from priorwise.sheets import grids as sheets
 
 
 @pytest.mark.parametrize(

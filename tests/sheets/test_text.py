@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 import priorwise as pw
-from priorwise.core import text
+from priorwise.sheets import text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

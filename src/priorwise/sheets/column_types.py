@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core import cells, dates
+from priorwise.core import cells
 from priorwise.core.errors import InputError
-from priorwise.core.page import Page
+from priorwise.sheets import dates
+from priorwise.sheets.cell_codes import Page
 
 Codes = NDArray[np.intp]
 

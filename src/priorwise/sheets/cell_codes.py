@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priorwise.core import cells
-from priorwise.core.sheets import Grid, padded
+from priorwise.sheets.grids import Grid, padded
 
 Mask = NDArray[np.bool_]
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import python_calamine as calamine
 
 from priorwise.core.errors import InputError
-from priorwise.core.text import MOST_BYTES, decode, read_bytes
+from priorwise.sheets.text import MOST_BYTES, decode, read_bytes
 
 Grid = list[list[Any]]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priorwise.core.errors import InputError
-from priorwise.core.page import Mask, Page
+from priorwise.sheets.cell_codes import Mask, Page
 
 MOST_ROWS_ABOVE = 200
 

@@ -1,0 +1,1 @@
+"""A CSV file or a workbook as a DataFrame."""
