@@ -13,10 +13,8 @@ from .mcmc.ppc import ppc as ppc
 from .mcmc.ppc import prior_predictive as prior_predictive
 from .mcmc.sampling import sample as sample
 from .mcmc.storage import load_fit as load_fit
-from .models.indices import germination_indices as germination_indices
 from .models.priors import Priors as Priors
 from .models.proportion import Proportion as Proportion
-from .models.scores import Scores as Scores
 from .models.time_course import TimeCourse as TimeCourse
 from .models.trial import Trial as Trial
 from .networks.classifier import naive_bayes as naive_bayes
@@ -44,4 +42,6 @@ from .results.check import Check as Check
 from .results.estimate import Estimate as Estimate
 from .results.verbs import cross_check as cross_check
 from .results.verbs import diagnose as diagnose
+from .scores.indices import germination_indices as germination_indices
+from .scores.scores import Scores as Scores
 from .sheets.read_data import read_data as read_data

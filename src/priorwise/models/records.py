@@ -83,8 +83,8 @@ def _trial(record: dict[str, Any]) -> Model:
 
 
 def _time_course(record: dict[str, Any]) -> Model:
-    from priorwise.models.scores import Scores
     from priorwise.models.time_course import TimeCourse
+    from priorwise.scores.scores import Scores
 
     dishes = _frame(record["data"], len(record["trials"]))
     table = pd.DataFrame(record["intervals"])

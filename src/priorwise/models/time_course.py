@@ -19,10 +19,10 @@ from priorwise.models.predictor import Predictor
 from priorwise.models.priors import Priors, with_defaults
 from priorwise.models.protocol import Picture, Posterior, Statistic
 from priorwise.models.records import frame_record
-from priorwise.models.scores import Scores
 from priorwise.models.timing import clock, timing_of
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Floats
+from priorwise.scores.scores import Scores
 
 
 class TimeCourse(Displayed):

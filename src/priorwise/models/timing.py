@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from priorwise.core.errors import InputError
 from priorwise.models.design import Design, spanned
-from priorwise.models.scores import Scores
 from priorwise.results.estimate import Floats
+from priorwise.scores.scores import Scores
 
 # With fewer seeds than this, all of them coming before the first count may be chance.
 _ENOUGH_SEEDS = 5

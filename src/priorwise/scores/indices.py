@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from priorwise.core.errors import InputError
-from priorwise.models.scores import Scores
+from priorwise.scores.scores import Scores
 
 
 def germination_indices(scores: Scores) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from priorwise.core import cells, columns, origin
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError, listed
-from priorwise.models import score_layouts
-from priorwise.models.score_times import Clock, plural_unit
+from priorwise.scores import layouts as score_layouts
+from priorwise.scores.times import Clock, plural_unit
 
 Counts = Literal["new", "cumulative"]
 Names = str | Sequence[str] | None

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from priorwise.core import cells, columns, options
 from priorwise.core.errors import InputError, warn
-from priorwise.models import score_times
-from priorwise.models.score_dishes import (
+from priorwise.scores import times as score_times
+from priorwise.scores.dishes import (
     NAME_SEVERAL,
     Dishes,
     find_dishes,
     refuse_reused_names,
     seeds_sown,
 )
-from priorwise.models.score_times import Clock, elapsed
+from priorwise.scores.times import Clock, elapsed
 from priorwise.sheets import dates
 
 Fields = dict[str, Any]

@@ -1,0 +1,1 @@
+"""Score sheets: seeds counted over time."""
