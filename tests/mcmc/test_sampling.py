@@ -12,7 +12,8 @@ import pytest
 import xarray as xr
 
 import priorwise as pw
-from priorwise.mcmc import nuts, progress
+from priorwise.chains import nuts
+from priorwise.mcmc import progress
 
 
 def draws(fit):

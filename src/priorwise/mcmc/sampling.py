@@ -10,9 +10,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from priorwise.chains import nuts
 from priorwise.core.errors import InputError, warn
 from priorwise.core.options import flag, fraction, whole
-from priorwise.mcmc import nuts
 from priorwise.mcmc import progress as shown
 from priorwise.mcmc.compiled import compiled
 from priorwise.mcmc.diagnose import MOST_AT_DEPTH, needs_only_more_draws

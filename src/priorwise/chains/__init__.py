@@ -1,0 +1,1 @@
+"""Running NUTS on a density, and judging whether chains have converged."""
