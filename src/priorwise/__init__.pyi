@@ -13,10 +13,10 @@ from .mcmc.ppc import ppc as ppc
 from .mcmc.ppc import prior_predictive as prior_predictive
 from .mcmc.sampling import sample as sample
 from .mcmc.storage import load_fit as load_fit
-from .models.priors import Priors as Priors
+from .models.parts.priors import Priors as Priors
 from .models.proportion import Proportion as Proportion
-from .models.time_course import TimeCourse as TimeCourse
-from .models.trial import Trial as Trial
+from .models.time_course.model import TimeCourse as TimeCourse
+from .models.trial.model import Trial as Trial
 from .networks.classifier import naive_bayes as naive_bayes
 from .networks.decision import expected_utility as expected_utility
 from .networks.evaluation import cross_validate as cross_validate

@@ -133,7 +133,7 @@ class Proportion(Displayed):
         return [Statistic("successes", lots, lambda counts: 1.0 * counts, advice, "count")]
 
     def log_likelihood(self, draws: Posterior) -> tuple[Floats, NDArray[np.int64]]:
-        from priorwise.models.germinated import log_probability
+        from priorwise.models.parts.final_counts import log_probability
 
         values = log_probability(self.successes, self.trials, draws["p"], None)
         return values, (self.trials > 0).astype(np.int64)

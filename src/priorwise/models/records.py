@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from priorwise.core.options import one_of
-from priorwise.models.priors import Priors
+from priorwise.models.parts.priors import Priors
 from priorwise.models.protocol import Model
 from priorwise.results.beta import Beta
 
@@ -72,7 +72,7 @@ def _proportion(record: dict[str, Any]) -> Model:
 
 
 def _trial(record: dict[str, Any]) -> Model:
-    from priorwise.models.trial import Trial
+    from priorwise.models.trial.model import Trial
 
     data = _frame(record["data"], len(record["trials"])).set_axis(record["dishes"])
     # No name of the user's can start with a NUL.
@@ -83,7 +83,7 @@ def _trial(record: dict[str, Any]) -> Model:
 
 
 def _time_course(record: dict[str, Any]) -> Model:
-    from priorwise.models.time_course import TimeCourse
+    from priorwise.models.time_course.model import TimeCourse
     from priorwise.scores.scores import Scores
 
     dishes = _frame(record["data"], len(record["trials"]))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from priorwise.core import cells, columns
 from priorwise.core.errors import InputError, listed
-from priorwise.models.formula import parse, restored
+from priorwise.models.design.formula import parse, restored
 from priorwise.results.estimate import Floats
 
 MOST_COEFFICIENTS = 1000

@@ -10,16 +10,24 @@ from numpy.typing import NDArray
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError
 from priorwise.core.options import flag, one_of
-from priorwise.models import germinated, time_answers, time_checks
 from priorwise.models.backend import containers, pm, pt, standard_deviation
-from priorwise.models.curves import CURVES, inverse, log_time, share_between, stopping_weight
-from priorwise.models.design import Design, describe_columns
-from priorwise.models.links import LINKS, germination_predictor, logistic
-from priorwise.models.predictor import Predictor
-from priorwise.models.priors import Priors, with_defaults
+from priorwise.models.design.matrix import Design, describe_columns
+from priorwise.models.parts import final_counts as germinated
+from priorwise.models.parts.links import LINKS, germination_predictor, logistic
+from priorwise.models.parts.predictor import Predictor
+from priorwise.models.parts.priors import Priors, with_defaults
 from priorwise.models.protocol import Picture, Posterior, Statistic
 from priorwise.models.records import frame_record
-from priorwise.models.timing import clock, timing_of
+from priorwise.models.time_course import answers as time_answers
+from priorwise.models.time_course import checks as time_checks
+from priorwise.models.time_course.counts import clock, timing_of
+from priorwise.models.time_course.curves import (
+    CURVES,
+    inverse,
+    log_time,
+    share_between,
+    stopping_weight,
+)
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Floats
 from priorwise.scores.scores import Scores

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorwise.models.time_rows import Curves
+from priorwise.models.time_course.fitted import Curves
 from priorwise.results.estimate import Floats
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import priorwise as pw
-from priorwise.models.targets import targets
+from priorwise.models.design.targets import targets
 
 # Lots 1 and 2 are of the variety A, and lot 3 of B. Each was tested in the dark and the light.
 FRAME = pd.DataFrame(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import priorwise as pw
-from priorwise.models.design import Design
+from priorwise.models.design.matrix import Design
 
 PLATES = pw.examples.orobanche()
 

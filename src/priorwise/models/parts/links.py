@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import special
 
 from priorwise.models.backend import Tensor, pt
-from priorwise.models.design import Design
-from priorwise.models.predictor import Predictor
-from priorwise.models.priors import Priors
+from priorwise.models.design.matrix import Design
+from priorwise.models.parts.predictor import Predictor
+from priorwise.models.parts.priors import Priors
 
 
 class Link(NamedTuple):

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import priorwise as pw
-from priorwise.models.design import Design
-from priorwise.models.formula import parse
+from priorwise.models.design.formula import parse
+from priorwise.models.design.matrix import Design
 
 LETTERS = pd.DataFrame(np.random.default_rng(1).uniform(1, 2, (300, 6)), columns=list("abcdef"))
 AWKWARD = [

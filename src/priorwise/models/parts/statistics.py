@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from priorwise.models.design import distinct, factors_and_covariates
+from priorwise.models.design.matrix import distinct, factors_and_covariates
 from priorwise.models.protocol import Statistic
 from priorwise.results import labels as labelling
 from priorwise.results.estimate import Floats

@@ -12,7 +12,7 @@ from priorwise.core import columns
 from priorwise.core.display import number
 from priorwise.core.errors import InputError, listed, unknown
 from priorwise.core.options import as_list, real
-from priorwise.models.design import distinct, factors_and_covariates
+from priorwise.models.design.matrix import distinct, factors_and_covariates
 from priorwise.results.estimate import Floats
 from priorwise.results.labels import as_index
 

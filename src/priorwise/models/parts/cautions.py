@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from priorwise.models.design import spanned
-from priorwise.models.predictor import Predictor
+from priorwise.models.design.matrix import spanned
+from priorwise.models.design.targets import Targets
+from priorwise.models.parts.predictor import Predictor
 from priorwise.models.protocol import Posterior
-from priorwise.models.targets import Targets
 from priorwise.results.estimate import Floats
 
 if TYPE_CHECKING:
-    from priorwise.models.trial import Trial
+    from priorwise.models.trial.model import Trial
 
 _WEAK = "the prior, more than the data, determines this. It needs more seeds or a wider prior."
 _PULLED = "the prior pulls this away from the data. Widen it with prior=, unless you mean it."

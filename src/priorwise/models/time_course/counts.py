@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priorwise.core.errors import InputError
-from priorwise.models.design import Design, spanned
+from priorwise.models.design.matrix import Design, spanned
 from priorwise.results.estimate import Floats
 from priorwise.scores.scores import Scores
 

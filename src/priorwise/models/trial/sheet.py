@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from priorwise.core import columns
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import whole
-from priorwise.models.design import Design, distinct
-from priorwise.models.formula import parse
+from priorwise.models.design.formula import parse
+from priorwise.models.design.matrix import Design, distinct
 
 MOST_DISHES = 500_000
 

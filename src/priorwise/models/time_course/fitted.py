@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from priorwise.models import curves
 from priorwise.models.backend import evaluate
-from priorwise.models.design import Design, distinct
-from priorwise.models.links import logistic
+from priorwise.models.design.matrix import Design, distinct
+from priorwise.models.parts.links import logistic
 from priorwise.models.protocol import Posterior
-from priorwise.models.timing import clock, follows
+from priorwise.models.time_course import curves
+from priorwise.models.time_course.counts import clock, follows
 from priorwise.results.estimate import Floats
 
 if TYPE_CHECKING:
-    from priorwise.models.time_course import TimeCourse
+    from priorwise.models.time_course.model import TimeCourse
 
 # A curve has not levelled off if it is this likely that most of it is still to come.
 _CUT_OFF = 0.35

@@ -9,20 +9,22 @@ import pandas as pd
 
 from priorwise.core.errors import InputError, unknown
 from priorwise.core.options import as_list, fraction, real, whole
-from priorwise.models import cautions, germinated, time_limits
-from priorwise.models.design import factors_and_covariates
-from priorwise.models.links import normal_nodes
-from priorwise.models.predictor import Predictor
+from priorwise.models.design.matrix import factors_and_covariates
+from priorwise.models.design.targets import At, By, Targets, targets, variable
+from priorwise.models.parts import cautions
+from priorwise.models.parts import final_counts as germinated
+from priorwise.models.parts.links import normal_nodes
+from priorwise.models.parts.predictor import Predictor
 from priorwise.models.protocol import Picture, Posterior
-from priorwise.models.targets import At, By, Targets, targets, variable
-from priorwise.models.time_rows import Curves, as_in
+from priorwise.models.time_course import bounds as time_limits
+from priorwise.models.time_course.fitted import Curves, as_in
 from priorwise.results.bounded import Bounded, Waiting
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Floats
 from priorwise.results.labels import as_index
 
 if TYPE_CHECKING:
-    from priorwise.models.time_course import TimeCourse
+    from priorwise.models.time_course.model import TimeCourse
 
 
 def estimate(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from priorwise.models.backend import Tensor, evaluate, pt
-from priorwise.models.links import logistic, normal_cdf
+from priorwise.models.parts.links import logistic, normal_cdf
 from priorwise.results.estimate import Floats
 
 Curve = Callable[[Tensor], tuple[Tensor, Tensor]]

@@ -7,9 +7,9 @@ import pytest
 from scipy import integrate, special, stats
 
 import priorwise as pw
-from priorwise.models import curves
 from priorwise.models.backend import INTERPRETED, evaluate
-from priorwise.models.timing import clock
+from priorwise.models.time_course import curves
+from priorwise.models.time_course.counts import clock
 
 TIMES = {
     "loglogistic": lambda t50, slope: stats.fisk(slope, scale=t50),

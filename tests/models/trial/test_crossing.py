@@ -6,7 +6,7 @@ import pytest
 from scipy import special
 
 import priorwise as pw
-from priorwise.models import crossing
+from priorwise.models.trial import crossing
 from priorwise.results.bounded import Bounded
 
 

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.models import germinated, statistics
 from priorwise.models.backend import evaluate
-from priorwise.models.curves import log_time
-from priorwise.models.design import distinct
-from priorwise.models.links import logistic
+from priorwise.models.design.matrix import distinct
+from priorwise.models.parts import final_counts as germinated
+from priorwise.models.parts import statistics
+from priorwise.models.parts.links import logistic
 from priorwise.models.protocol import Posterior, Statistic
+from priorwise.models.time_course.curves import log_time
 from priorwise.results.estimate import Floats
 
 if TYPE_CHECKING:
-    from priorwise.models.time_course import TimeCourse
+    from priorwise.models.time_course.model import TimeCourse
 
 
 def replicate(

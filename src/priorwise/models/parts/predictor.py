@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.linalg import block_diag, solve_triangular
 
 from priorwise.models.backend import Tensor, pm, pt, standard_deviation
-from priorwise.models.design import Design
+from priorwise.models.design.matrix import Design
 from priorwise.models.protocol import Posterior
 from priorwise.results.estimate import Floats
 

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import listed
 from priorwise.core.options import as_list, flag, one_of
-from priorwise.models import germinated, statistics, trial_answers
 from priorwise.models.backend import containers, evaluate, pm, standard_deviation
-from priorwise.models.design import Design, describe_columns, distinct
-from priorwise.models.dishes import read_dishes
-from priorwise.models.links import LINKS, germination_predictor
-from priorwise.models.priors import Priors, with_defaults
+from priorwise.models.design.matrix import Design, describe_columns, distinct
+from priorwise.models.parts import final_counts as germinated
+from priorwise.models.parts import statistics
+from priorwise.models.parts.links import LINKS, germination_predictor
+from priorwise.models.parts.priors import Priors, with_defaults
 from priorwise.models.protocol import Picture, Posterior, Statistic
 from priorwise.models.records import frame_record
+from priorwise.models.trial import answers as trial_answers
+from priorwise.models.trial.sheet import read_dishes
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Floats
 

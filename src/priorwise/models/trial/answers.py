@@ -9,19 +9,21 @@ import pandas as pd
 from priorwise.core.columns import MOST_SEEDS
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import as_list, fraction, one_of, whole
-from priorwise.models import cautions, crossing, germinated
 from priorwise.models.backend import evaluate
-from priorwise.models.design import distinct
-from priorwise.models.links import normal_nodes
+from priorwise.models.design.matrix import distinct
+from priorwise.models.design.targets import At, By, Targets, fixed_within, targets, variable
+from priorwise.models.parts import cautions
+from priorwise.models.parts import final_counts as germinated
+from priorwise.models.parts.links import normal_nodes
 from priorwise.models.protocol import Picture, Posterior
-from priorwise.models.targets import At, By, Targets, fixed_within, targets, variable
+from priorwise.models.trial import crossing
 from priorwise.results.bounded import Bounded
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Floats
 from priorwise.results.labels import as_index
 
 if TYPE_CHECKING:
-    from priorwise.models.trial import Trial
+    from priorwise.models.trial.model import Trial
 
 
 def germination(

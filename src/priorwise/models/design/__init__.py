@@ -1,0 +1,1 @@
+"""Formulas, their design matrices, and the rows that `by=` and `at=` ask for."""

@@ -1,0 +1,1 @@
+"""Final counts in replicate dishes."""
