@@ -7,10 +7,10 @@ from .conjugate.prior_sensitivity import prior_sensitivity as prior_sensitivity
 from .core.errors import ImpossibleEvidence as ImpossibleEvidence
 from .core.errors import InputError as InputError
 from .core.errors import ReliabilityWarning as ReliabilityWarning
-from .mcmc.compare import compare as compare
+from .mcmc.checks.compare import compare as compare
+from .mcmc.checks.ppc import ppc as ppc
+from .mcmc.checks.ppc import prior_predictive as prior_predictive
 from .mcmc.fit import Fit as Fit
-from .mcmc.ppc import ppc as ppc
-from .mcmc.ppc import prior_predictive as prior_predictive
 from .mcmc.sampling import sample as sample
 from .mcmc.storage import load_fit as load_fit
 from .models.parts.priors import Priors as Priors

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from priorwise.core.errors import InputError
-from priorwise.mcmc.compiled import Density
+from priorwise.mcmc.compiled.density import Density
 from priorwise.results.estimate import Floats
 
 # nutpie's names for what it records, and ArviZ's.

@@ -14,7 +14,7 @@ from priorwise.chains import nuts
 from priorwise.core.errors import InputError, warn
 from priorwise.core.options import flag, fraction, whole
 from priorwise.mcmc import progress as shown
-from priorwise.mcmc.compiled import compiled
+from priorwise.mcmc.compiled.density import compiled
 from priorwise.mcmc.diagnose import MOST_AT_DEPTH, needs_only_more_draws
 from priorwise.mcmc.fit import Fit
 from priorwise.models.protocol import Model

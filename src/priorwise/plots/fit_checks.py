@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from priorwise.conjugate.exact import Exact
 from priorwise.core.errors import InputError
 from priorwise.core.options import fraction, one_of
-from priorwise.mcmc.cross_check import CrossCheck
-from priorwise.mcmc.ppc import PredictiveCheck
+from priorwise.mcmc.checks.cross_check import CrossCheck
+from priorwise.mcmc.checks.ppc import PredictiveCheck
 from priorwise.plots import exact as beta
 from priorwise.plots import panels, style
 from priorwise.plots.dispatch import plot

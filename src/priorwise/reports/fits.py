@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from priorwise.mcmc.checks.ppc import ppc
 from priorwise.mcmc.fit import Fit, posterior, randomness
-from priorwise.mcmc.ppc import ppc
 from priorwise.reports import content as parts
 from priorwise.reports import estimates
 from priorwise.reports.content import Content, Verdict

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import optimize, stats
 
-from priorwise.mcmc.compiled import Density, compiled
+from priorwise.mcmc.compiled.density import Density, compiled
 from priorwise.models.protocol import Model, Posterior
 from priorwise.results.estimate import Floats
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import special, stats
 
 import priorwise as pw
-from priorwise.mcmc.integration import integrated
+from priorwise.mcmc.checks.integration import integrated
 
 
 def test_the_worked_example(lot_fit):

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pytensor.graph import clone_replace, vectorize_graph
 from pytensor.graph.traversal import ancestors
 
-from priorwise.mcmc import disk_cache
-from priorwise.mcmc.rewrites import cacheable, stabilised
+from priorwise.mcmc.compiled import disk_cache
+from priorwise.mcmc.compiled.rewrites import cacheable, stabilised
 from priorwise.models.backend import INTERPRETED, LOCK, Tensor, pt, pytensor
 from priorwise.models.protocol import Model
 from priorwise.results.estimate import Floats

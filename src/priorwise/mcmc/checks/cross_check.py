@@ -36,7 +36,7 @@ def _(fit: Fit, *, level: float = 0.95, threshold: float = 0.5) -> CrossCheck:
     if (exact := closed_form(fit.model)) is not None:
         name, references = "Cross-check against the closed form", [exact]
     else:
-        from priorwise.mcmc.integration import CannotIntegrate, integrated
+        from priorwise.mcmc.checks.integration import CannotIntegrate, integrated
 
         name = "Cross-check against numerical integration"
         try:

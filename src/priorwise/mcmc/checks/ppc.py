@@ -75,7 +75,7 @@ def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
 
 def prior_predictive(model: Model, *, draws: int = 1000, seed: int | None = None) -> Draws:
     """The counts that the priors alone predict for the model's own lots, dishes or intervals."""
-    from priorwise.mcmc.compiled import compiled
+    from priorwise.mcmc.compiled.density import compiled
 
     if not isinstance(model, Model):
         raise InputError(

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 import priorwise as pw
-from priorwise.mcmc import disk_cache
+from priorwise.mcmc.compiled import disk_cache
 from priorwise.models.backend import pm, pytensor
 
 

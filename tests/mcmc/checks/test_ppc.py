@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import priorwise as pw
-from priorwise.mcmc.ppc import _adjusted_p
+from priorwise.mcmc.checks.ppc import _adjusted_p
 
 
 def test_replicates_come_from_the_posterior_and_not_the_prior(lot_fit):

@@ -4,8 +4,8 @@ import pytest
 from scipy import optimize, special, stats
 
 import priorwise as pw
-from priorwise.mcmc.compiled import compiled
-from priorwise.mcmc.rewrites import cacheable
+from priorwise.mcmc.compiled.density import compiled
+from priorwise.mcmc.compiled.rewrites import cacheable
 from priorwise.models.backend import evaluate, pt
 
 
