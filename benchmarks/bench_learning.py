@@ -9,7 +9,7 @@ from pgmpy.inference import VariableElimination
 from sklearn.naive_bayes import CategoricalNB
 
 import priorwise as pw
-from priorwise.networks import kernel
+from priorwise.networks.elimination import kernel
 
 DRAWS = 4000
 # pyAgrum's EM runs one inference for each case, so it is timed on this many and scaled up.

@@ -14,7 +14,7 @@ import pyagrum as gum
 from harness import SHARED, Row, alternate, geometric_mean, seconds
 
 import priorwise as pw
-from priorwise.networks import planning
+from priorwise.networks.elimination import planning
 
 NETWORKS = [
     *(f"{name}.bif" for name in ["catchment", "coral1", "kosterhavet", "mountaingoat"]),

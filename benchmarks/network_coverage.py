@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 
 import priorwise as pw
-from priorwise.networks import kernel
+from priorwise.networks.elimination import kernel
 
 NODES, CASES, LEVEL = 5, 60, 0.9
 GOAL = (0.87, 0.93)

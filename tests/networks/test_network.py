@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import priorwise as pw
-from priorwise.networks.factors import MissingTable
+from priorwise.networks.elimination.factors import MissingTable
 
 
 def test_a_cycle_is_named():

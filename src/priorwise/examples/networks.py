@@ -6,7 +6,7 @@ The numbers are from M. Fumagalli's course "Bayesian methods in ecology and evol
 from typing import Any
 
 from priorwise.networks.network import Network
-from priorwise.networks.table import Table
+from priorwise.networks.nodes.table import Table
 
 
 def demography_network() -> Network:

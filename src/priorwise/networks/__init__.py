@@ -1,4 +1,4 @@
 """Bayes networks."""
 
 # Importing this registers `diagnose` and `cross_check` for a Network.
-from priorwise.networks import checks as checks
+from priorwise.networks.analyses import checks as checks

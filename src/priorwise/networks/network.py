@@ -12,12 +12,16 @@ import pandas as pd
 
 from priorwise.core.display import Displayed, View, number
 from priorwise.core.errors import InputError, listed, unknown
-from priorwise.networks import cases as case_tables
-from priorwise.networks import odds, predicting, predictions, queries, reference
-from priorwise.networks.factors import Factors
-from priorwise.networks.findings import Given, Labels
+from priorwise.networks.cases import encoding as case_tables
+from priorwise.networks.elimination.factors import Factors
 from priorwise.networks.keywords import check_options
-from priorwise.networks.table import Table
+from priorwise.networks.nodes.findings import Given, Labels
+from priorwise.networks.nodes.table import Table
+from priorwise.networks.queries import beliefs as queries
+from priorwise.networks.queries import odds
+from priorwise.networks.queries import pgmpy_model as reference
+from priorwise.networks.queries import predict as predicting
+from priorwise.networks.queries import summaries as predictions
 from priorwise.networks.training import Training
 
 if TYPE_CHECKING:
@@ -179,14 +183,14 @@ class Network(Displayed):
         `scenarios` and `intervene` are as for `pw.scenarios`, and `experience` as for `pw.learn`.
         `draws` and `seed` set the sampling, or `posterior` gives PyMC's draws from `to_pymc()`.
         """
-        from priorwise.networks.uncertainty import estimate
+        from priorwise.networks.posterior.estimate import estimate
 
         check_options(options, estimate, "estimate")
         return estimate(self, target, given=given, **options)
 
     def to_pymc(self) -> Any:
         """The PyMC model of the tables' posterior."""
-        from priorwise.networks.posterior_model import to_pymc
+        from priorwise.networks.posterior.pymc_model import to_pymc
 
         return to_pymc(self)
 

@@ -10,12 +10,12 @@ import pandas as pd
 
 from priorwise.core.display import Displayed, View, number
 from priorwise.core.errors import InputError, listed
-from priorwise.networks import rows
-from priorwise.networks.counting import Mask, Tally
-from priorwise.networks.factors import Factors
-from priorwise.networks.graph import graph_of
-from priorwise.networks.rows import Floats
-from priorwise.networks.table import Table
+from priorwise.networks.cases.tally import Mask, Tally
+from priorwise.networks.elimination.factors import Factors
+from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.graph import graph_of
+from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.table import Table
 
 VERSION = 1
 _ARRAYS = ("prior", "counts", "fitted")

@@ -10,10 +10,10 @@ from matplotlib.patches import Patch
 
 from priorwise.core import options
 from priorwise.core.errors import InputError
-from priorwise.networks.results import Analysis
-from priorwise.networks.rows import Floats
-from priorwise.networks.scenarios import Scenarios
-from priorwise.networks.sensitivity import Sensitivity
+from priorwise.networks.analyses.analysis import Analysis
+from priorwise.networks.analyses.scenarios import Scenarios
+from priorwise.networks.analyses.sensitivity import Sensitivity
+from priorwise.networks.nodes.rows import Floats
 from priorwise.plots import style
 from priorwise.plots.dispatch import plot
 from priorwise.plots.lettering import Ruler, node_labels, percent, state_labels, wrapped

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from priorwise.core.display import number
-from priorwise.networks.scores import Evaluation
+from priorwise.networks.learning.evaluation import Evaluation
 from priorwise.plots import style
 from priorwise.plots.dispatch import plot
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from priorwise.networks.table import Table
+from priorwise.networks.nodes.table import Table
 
 # Hinting makes small type wider than its outlines.
 _SLACK = 1.06

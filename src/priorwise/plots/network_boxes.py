@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from priorwise.core.display import number
-from priorwise.networks import predictions
-from priorwise.networks.findings import Finding
-from priorwise.networks.rows import Floats
-from priorwise.networks.table import Kind, Table
+from priorwise.networks.nodes.findings import Finding
+from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.table import Kind, Table
+from priorwise.networks.queries import summaries as predictions
 from priorwise.plots.lettering import Ruler, Words, percent, state_labels, wrapped
 
 Mark = Literal["none", "observed", "uncertain", "set", "missing"]

@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.text import Text
 
 from priorwise.core.errors import InputError, warn
-from priorwise.networks.rows import Floats
+from priorwise.networks.nodes.rows import Floats
 from priorwise.plots import style
 from priorwise.plots.lettering import Ruler, Words, wrapped
 from priorwise.plots.network_boxes import BAR, BASELINE, LINE, TYPE, Box

@@ -12,7 +12,7 @@ import numpy as np
 from fast_sugiyama import from_edges
 from scipy.optimize import isotonic_regression
 
-from priorwise.networks.rows import Floats
+from priorwise.networks.nodes.rows import Floats
 
 Link = tuple[int, int]
 

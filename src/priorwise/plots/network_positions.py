@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from priorwise.networks.rows import Floats
+from priorwise.networks.nodes.rows import Floats
 from priorwise.plots.network_layout import GAP, Layout, Link, layered
 
 Position = tuple[float, float] | None

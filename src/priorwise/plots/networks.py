@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 
 from priorwise.core import options
 from priorwise.core.errors import InputError, listed
-from priorwise.networks.factors import MissingTable
-from priorwise.networks.findings import Finding, Given
+from priorwise.networks.elimination.factors import MissingTable
+from priorwise.networks.elimination.planning import TooLarge
 from priorwise.networks.network import Network, Nodes
-from priorwise.networks.planning import TooLarge
-from priorwise.networks.rows import Floats
+from priorwise.networks.nodes.findings import Finding, Given
+from priorwise.networks.nodes.rows import Floats
 from priorwise.plots import network_drawing, network_layout, network_positions
 from priorwise.plots.dispatch import plot
 from priorwise.plots.intervals import interval_name
@@ -139,7 +139,7 @@ def _joint(net: Network, names: list[str], given: Given) -> Floats | None:
 
 
 def _intervals(net: Network, **settings: Any) -> dict[str, Floats]:
-    from priorwise.networks.uncertainty import belief_intervals
+    from priorwise.networks.posterior.estimate import belief_intervals
 
     found = belief_intervals(net, **settings)
     return {name: ends[["lower", "upper"]].to_numpy() for name, ends in found.items()}

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from priorwise.core.errors import ImpossibleEvidence, InputError, listed
-from priorwise.networks.checks import cross_check, diagnose
-from priorwise.networks.findings import Given
+from priorwise.networks.analyses.checks import cross_check, diagnose
+from priorwise.networks.analyses.sensitivity import sensitivity
 from priorwise.networks.network import Network
-from priorwise.networks.sensitivity import sensitivity
+from priorwise.networks.nodes.findings import Given
 from priorwise.plots.lettering import node_labels, percent, state_labels
 from priorwise.plots.network_boxes import finding_in_words
 from priorwise.reports import content as parts

@@ -18,7 +18,7 @@ from priorwise.networks.formats.drafts import (
     numbers,
 )
 from priorwise.networks.formats.syntax import C_COMMENT, parse, without_comments
-from priorwise.networks.rows import Floats
+from priorwise.networks.nodes.rows import Floats
 
 # The specification allows only words as states, but real files have <5, 12+ and (0_5]. So a list
 # of states is one token, as is a run of rows, which also keeps large files quick.

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from priorwise.core.errors import InputError, listed, unknown
-from priorwise.networks import rows
 from priorwise.networks.network import Network
-from priorwise.networks.rows import Floats, State
-from priorwise.networks.table import MOST_PARENTS, Kind, Table
+from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.rows import Floats, State
+from priorwise.networks.nodes.table import MOST_PARENTS, Kind, Table
 
 Axes = tuple[tuple[State, ...], ...]
 # Where a row is in the file, given its number.

@@ -13,8 +13,8 @@ import numpy as np
 from priorwise.core.errors import InputError
 from priorwise.networks.formats.drafts import flipped
 from priorwise.networks.network import Network
-from priorwise.networks.rows import Floats
-from priorwise.networks.table import Table
+from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.table import Table
 
 # What could not be written, and the nodes that it concerns.
 Losses = dict[str, list[str]]

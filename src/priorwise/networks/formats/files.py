@@ -7,18 +7,11 @@ from typing import Any
 
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.files import atomic_path
-from priorwise.networks.formats import (
-    bif,
-    exports,
-    genie,
-    hugin,
-    native,
-    netica,
-    workbook,
-    workbook_export,
-)
+from priorwise.networks.formats import bif, exports, genie, hugin, native, netica
 from priorwise.networks.formats.drafts import MOST_NAMED, Found
 from priorwise.networks.formats.exports import Losses
+from priorwise.networks.formats.workbook import read as workbook
+from priorwise.networks.formats.workbook import write as workbook_export
 from priorwise.networks.network import Network, as_network
 from priorwise.sheets.grids import read_grids
 from priorwise.sheets.text import read_bytes, read_text

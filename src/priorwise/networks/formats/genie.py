@@ -8,7 +8,6 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from priorwise.core.errors import InputError, unknown
-from priorwise.networks import rows
 from priorwise.networks.formats.drafts import (
     Axes,
     Draft,
@@ -20,7 +19,8 @@ from priorwise.networks.formats.drafts import (
     own_title,
     state_names,
 )
-from priorwise.networks.rows import Floats
+from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.rows import Floats
 
 _PARTS = {
     "cpt": {"probabilities"},

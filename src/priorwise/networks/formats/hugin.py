@@ -16,8 +16,8 @@ from priorwise.networks.formats.drafts import (
     state_names,
 )
 from priorwise.networks.formats.syntax import Block, parse_blocks
-from priorwise.networks.rows import Floats
-from priorwise.networks.table import Kind
+from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.table import Kind
 
 _KINDS: dict[str, Kind] = {"node": "chance", "decision": "decision", "utility": "utility"}
 _REASONS = {

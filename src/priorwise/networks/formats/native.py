@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from priorwise.core.errors import InputError, unknown
-from priorwise.networks import rows
 from priorwise.networks.formats.drafts import Draft, Found
 from priorwise.networks.network import Network
-from priorwise.networks.table import Table
+from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.table import Table
 from priorwise.networks.training import Training
 
 FORMAT = "priorwise network"

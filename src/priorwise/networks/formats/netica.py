@@ -8,7 +8,6 @@ import re
 import numpy as np
 
 from priorwise.core.errors import InputError, unknown
-from priorwise.networks.findings import as_number, bins
 from priorwise.networks.formats.drafts import (
     Draft,
     Found,
@@ -20,8 +19,9 @@ from priorwise.networks.formats.drafts import (
     state_names,
 )
 from priorwise.networks.formats.syntax import C_COMMENT, Block, Field, parse_blocks
-from priorwise.networks.rows import Floats
-from priorwise.networks.table import Kind
+from priorwise.networks.nodes.findings import as_number, bins
+from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.table import Kind
 
 # A few characters can declare any number of states.
 MOST_STATES = 1_000_000

@@ -1,0 +1,1 @@
+"""Sensitivity, scenarios, decisions and other analyses of a network."""

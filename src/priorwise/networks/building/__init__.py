@@ -1,0 +1,1 @@
+"""Making networks from other descriptions."""

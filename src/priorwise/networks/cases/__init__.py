@@ -1,0 +1,1 @@
+"""A table of cases as codes and counts."""

@@ -1,0 +1,153 @@
+"""Turning a column of a user's table into a node: its states, or its bins."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from priorwise.core import cells, columns
+from priorwise.core.errors import InputError
+from priorwise.core.options import whole
+from priorwise.networks.cases.encoding import GAP_WORDS
+from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.findings import fold
+from priorwise.networks.nodes.rows import Floats
+
+BINS = 5
+MOST_BINS = 1000
+# Whole numbers are taken for codes or small counts if there are no more kinds than this.
+MOST_LEVELS = 10
+_ID_HEADING = re.compile(r"(.+[ .-])?(id|idnum|uuid|barcode)|index|row|record|unnamed: \d+|no\.|#")
+# In fewer rows, any measurement may happen to look like a run of serial numbers.
+_FEWEST_SERIALS = 10
+
+# The levels of each set of labels, so that like columns have their spelling checked once.
+Checked = dict[frozenset[Any], list[Any]]
+
+
+class Column:
+    """`values` has every way of writing a gap made missing, and is numbers if the rest all are.
+
+    `kinds` are its distinct values, and `codes` each row's position among them, or -1 for a gap.
+    """
+
+    def __init__(self, values: pd.Series) -> None:
+        self._take(values)
+        if values.dtype.kind not in "OUT" or isinstance(values.dtype, pd.CategoricalDtype):
+            return
+        gaps = [kind for kind in self.kinds if str(kind).strip().casefold() in GAP_WORDS]
+        if gaps:
+            self._take(values.mask(values.isin(gaps)))
+        if all(isinstance(kind, bool | np.bool_) for kind in self.kinds):
+            self._take(self.values.astype("boolean"))
+        elif all(map(_is_number, self.kinds)):
+            numbers = np.array([*(cells.number(str(kind)) for kind in self.kinds), np.nan])
+            self._take(pd.Series(numbers[self.codes], values.index, name=values.name))
+
+    def _take(self, values: pd.Series) -> None:
+        try:
+            self.codes, kinds = values.array.factorize()
+        except TypeError:
+            raise InputError(
+                f"The column {values.name!r} holds lists. Give one value a cell."
+            ) from None
+        self.values, self.kinds = values, kinds.tolist()
+        self.count = np.count_nonzero(self.codes >= 0)
+        self.is_numeric = values.dtype.kind in "iuf"
+        self.is_whole = self.is_numeric and _are_whole(np.array(self.kinds, dtype=float))
+
+    def unusable(self) -> str:
+        """Why this should be no feature unless the user asks for it, or nothing."""
+        kinds, count = len(self.kinds), self.count
+        if not count or self.values.dtype.kind in "Mm":
+            return "holds dates or times" if count else "is empty"
+        if _ID_HEADING.fullmatch(fold(self.values.name)) and kinds > min(MOST_LEVELS, count / 2):
+            return "is headed like an identifier"
+        if not self.is_numeric and (kinds > max(MOST_LEVELS, count / 2) or kinds == count > 3):
+            if sum(map(_is_number, self.kinds)) > kinds / 2:
+                # These are measurements with a spoilt cell, which this names.
+                columns.numbers(self.values.dropna())
+            return "has another label in most rows, like an identifier"
+        if self.is_whole and kinds == count >= _FEWEST_SERIALS:
+            in_order = abs(np.sign(np.diff(self.kinds)).sum()) == kinds - 1
+            if in_order or np.ptp(self.kinds) < 2 * kinds:
+                return "numbers the rows, like an identifier"
+        return ""
+
+    def levels(self, checked: Checked) -> list[Any]:
+        """Its states as a column of labels: its categories in their order, or what it holds."""
+        if isinstance(self.values.dtype, pd.CategoricalDtype):
+            found = self.values.cat.categories.tolist()
+        elif self.values.dtype.kind == "b":
+            found = [False, True]
+        elif self.is_numeric:
+            found = sorted(map(int, self.kinds) if self.is_whole else self.kinds)
+        elif (found := checked.get(key := frozenset(self.kinds))) is None:
+            found = checked[key] = columns.factor(self.values.dropna()).categories.tolist()
+        return [level if isinstance(level, rows.State) else str(level) for level in found]
+
+    def states(self, weights: Floats, bins: Any, usual: int, checked: Checked) -> dict[str, Any]:
+        """A Table's `states`, and its `edges` if it is binned. `bins` forces a number, or edges."""
+        if not self.count or self.values.dtype.kind in "Mmc":
+            raise InputError(
+                f"The column {self.values.name!r} is empty, or holds dates or times. Give labels "
+                "or numbers, such as the day of the year."
+            )
+        shares = np.bincount(self.codes + 1, weights)[1:]
+        few = len(self.kinds) <= min(MOST_LEVELS, max(shares.sum() / 2, 2))
+        if bins is None and (not self.is_numeric or (few and self.is_whole)):
+            return {"states": self.levels(checked)}
+        if not self.is_numeric or not np.isfinite(self.kinds).all():
+            # This names the cell that is not a finite number, if there is one.
+            columns.numbers(self.values.dropna())
+        if isinstance(bins, Iterable) and not isinstance(bins, str):
+            edges = rows.floats(list(bins), f"The bin edges of {self.values.name}")
+            if edges.ndim != 1 or len(edges) < 2 or not (np.diff(edges) > 0).all():
+                raise InputError(
+                    f"{self.values.name}: give two or more bin edges in rising order, not {bins!r}."
+                )
+        else:
+            count = usual if bins is None else number_of_bins(bins)
+            edges = np.array([-np.inf, *_cuts(np.array(self.kinds, float), shares, count), np.inf])
+        return {"states": [_bin_name(*ends) for ends in pairwise(edges)], "edges": edges.tolist()}
+
+
+def number_of_bins(bins: Any) -> int:
+    if whole(bins, "bins", least=2) > MOST_BINS:
+        raise InputError(f"bins is {bins}. The limit is {MOST_BINS:,}.")
+    return int(bins)
+
+
+def _is_number(value: Any) -> bool:
+    return not (np.isnan(cells.number(str(value))) or cells.is_code(str(value)))
+
+
+def _are_whole(numbers: Floats) -> bool:
+    return bool(np.isfinite(numbers).all() and (numbers == np.rint(numbers)).all())
+
+
+def _cuts(kinds: Floats, weights: np.ndarray, count: int) -> list[float]:
+    """Round numbers that share the weight about equally, and never part equal values."""
+    order = np.argsort(kinds)
+    kinds, shares = kinds[order], np.cumsum(weights[order]) / weights.sum()
+    after = np.arange(len(kinds) - 1)
+    if len(kinds) > count:
+        after = np.unique([np.abs(shares[:-1] - n / count).argmin() for n in range(1, count)])
+    return [_between(kinds[at], kinds[at + 1]) for at in after]
+
+
+def _between(low: float, high: float) -> float:
+    """The number with the fewest digits in the middle half of a gap."""
+    middle = low / 2 + high / 2
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+    return next((r for r in rounded if low < r and abs(r - middle) <= high / 4 - low / 4), high)
+
+
+def _bin_name(low: float, high: float) -> str:
+    lower, upper = (repr(float(edge)).removesuffix(".0") for edge in (low, high))
+    if np.isinf(low):
+        return "any" if np.isinf(high) else f"under {upper}"
+    return f"{lower} or more" if np.isinf(high) else f"{lower} to {upper}"

@@ -1,0 +1,1 @@
+"""Variable elimination on arrays: the kernel behind every network answer."""

@@ -1,0 +1,1 @@
+"""Probability tables in spreadsheets."""

@@ -1,0 +1,1 @@
+"""Learning tables from cases, and testing a network on cases."""

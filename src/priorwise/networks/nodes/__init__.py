@@ -1,0 +1,1 @@
+"""Tables, the graph that they form, and findings."""

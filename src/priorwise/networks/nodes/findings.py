@@ -1,0 +1,260 @@
+"""Findings as people give them, turned into what the kernel takes."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Set
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from priorwise.core.errors import ImpossibleEvidence, InputError, listed, unknown
+from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.table import Table
+
+Given = Mapping[str, Any] | None
+Finding = int | Floats
+
+_TRUTHS = {True: ("true", "yes", "1"), False: ("false", "no", "0")}
+
+
+def fold(label: object) -> str:
+    """A label without its letter case, and with runs of spaces and underscores as one space."""
+    return " ".join(str(label).replace("_", " ").split()).casefold()
+
+
+def _spellings(labels: Iterable[object]) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for position, label in enumerate(labels):
+        positions.setdefault(fold(label), []).append(position)
+    return positions
+
+
+def as_number(value: object) -> float | None:
+    """`value` as a number, if it is one or spells one."""
+    if isinstance(value, bool) or not isinstance(value, str | Real):
+        return None
+    try:
+        number = float(str(value).replace("_", " "))
+    except ValueError:
+        return None
+    return None if math.isnan(number) else number
+
+
+def bins(edges: tuple[float, ...], numbers: Floats) -> NDArray[np.intp]:
+    """The bin of each number, or -1 outside them all.
+
+    A bin holds its lower edge, the top bin holds both, and a bin of no width holds its one value.
+    """
+    rising = np.sort(edges)
+    count = len(rising) - 1
+    found = np.minimum(np.searchsorted(rising, numbers, side="right") - 1, count - 1)
+    for point in np.flatnonzero(rising[1:] == rising[:-1]):
+        found[numbers == rising[point]] = point
+    found = count - 1 - found if edges[0] > edges[-1] else found
+    return np.where((numbers >= rising[0]) & (numbers <= rising[-1]), found, -1)
+
+
+class Node:
+    """Reads the findings for one node."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._exact = {str(state): position for position, state in enumerate(table.states)}
+
+    @cached_property
+    def index(self) -> pd.Index:
+        return pd.Index(self.table.states, name=self.table.name)
+
+    def series(self, probabilities: Floats) -> pd.Series:
+        # A view, so that renaming one answer's index leaves the next answer's alone.
+        return pd.Series(probabilities, self.index.view(), name="probability", copy=False)
+
+    @cached_property
+    def _loose(self) -> dict[str, list[int]]:
+        titles = _spellings(self.table.state_titles or ())
+        return {**titles, **_spellings(self.table.states), "": []}
+
+    @cached_property
+    def numbered(self) -> dict[float, list[int]]:
+        """The states whose names are numbers."""
+        found: dict[float, list[int]] = {}
+        for position, state in enumerate(self.table.states):
+            if (
+                number := float(state) if isinstance(state, bool) else as_number(state)
+            ) is not None:
+                found.setdefault(number, []).append(position)
+        return found
+
+    def named(self, value: Any) -> list[int]:
+        """The states that `value` names, give or take its spelling."""
+        if isinstance(value, str) and value.strip() in self._exact:
+            return [self._exact.get(value, self._exact[value.strip()])]
+        if isinstance(value, bool | np.bool_):
+            spelt = (self._loose.get(word) for word in _TRUTHS[bool(value)])
+            return next(filter(None, spelt), [])
+        if (number := as_number(value)) is not None:
+            return self.numbered.get(number, [])
+        return self._loose.get(fold(value), [])
+
+    def state(self, value: Any, *, measured: bool = True) -> int:
+        """The one state that `value` names or, as a measurement, falls in."""
+        table = self.table
+        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, str) and value in self._exact:
+            return self._exact[value]
+        found = self.named(value)
+        number = as_number(value) if measured else None
+        if number is not None and not (found and isinstance(value, str)):
+            found = sorted({*found, *self._holding(number)})
+        if len(found) == 1:
+            return found[0]
+        if found:
+            states = " or ".join(repr(str(table.states[position])) for position in found)
+            raise InputError(f"{table.name}: {value!r} could mean {states}. Give one, as text.")
+        if number is not None and table.edges:
+            raise InputError(
+                f"{table.name}: {value!r} is outside its bins, which run from "
+                f"{min(table.edges):g} to {max(table.edges):g}."
+            )
+        # Netica's files number states from #0.
+        if re.fullmatch(r"#\d{1,9}", str(value)) and int(value[1:]) < len(table.states):
+            return int(value[1:])
+        raise unknown("state", value, table.states, place=table.name)
+
+    def finding(self, value: Any) -> Finding | None:
+        """A state's number, a likelihood whose largest entry is 1, or None for a gap."""
+        if isinstance(value, str):
+            return self.state(value)
+        if isinstance(value, Mapping | pd.Series):
+            return self._likelihood(value)
+        if isinstance(value, list | tuple | Set | range | pd.Index) or np.ndim(value):
+            return self._possible(list(value))
+        if pd.isna(value):
+            if value is None and self.named("None"):
+                raise InputError(
+                    f"{self.table.name}: None could be its state or a gap. Write 'None' in "
+                    "quotes for the state, or leave the node out."
+                )
+            return None
+        return self.state(value)
+
+    def _holding(self, number: float) -> list[int]:
+        if self.table.edges:
+            return [int(n) for n in bins(self.table.edges, np.array([number])) if n >= 0]
+        values = enumerate(self.table.values or ())
+        return [n for n, value in values if math.isclose(value, number, rel_tol=1e-7)]
+
+    def _possible(self, states: list[Any]) -> Finding:
+        try:
+            chosen = {self.state(state, measured=False) for state in states}
+        except InputError as error:
+            advice = "A list holds possible states. Give a likelihood as {state: weight}."
+            raise InputError(f"{error} {advice}") from None
+        weights = np.zeros(len(self.table.states))
+        weights[list(chosen)] = 1
+        return self._scaled(weights)
+
+    def _likelihood(self, given: Mapping[Any, Any] | pd.Series) -> Finding:
+        name, states = self.table.name, self.table.states
+        by_state = {self.state(state, measured=False): weight for state, weight in given.items()}
+        if not len(by_state) == len(given) == len(states):
+            raise InputError(
+                f"{name}: a likelihood needs one weight for each of {listed(states)}. "
+                "Give 0 for a state that is ruled out."
+            )
+        weights = rows.floats([by_state[n] for n in range(len(states))], f"{name}: a likelihood")
+        if weights.ndim > 1 or not (np.isfinite(weights) & (weights >= 0)).all():
+            raise InputError(f"{name}: the likelihood {dict(given)} needs numbers of 0 or more.")
+        return self._scaled(weights)
+
+    def _scaled(self, weights: Floats) -> Finding:
+        if not weights.any():
+            raise ImpossibleEvidence(f"{self.table.name}: the finding rules out every state.")
+        return int(weights.argmax()) if np.count_nonzero(weights) == 1 else weights / weights.max()
+
+
+class Labels:
+    """Finds a network's nodes by name or title, and reads findings for them."""
+
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self._tables = tables
+        self.nodes = {name: Node(table) for name, table in tables.items() if table.states}
+
+    def name(self, label: Any, *, utility: bool = False) -> str:
+        """The name of the node with this name or title. It has states, unless `utility`."""
+        name = str(label)
+        if name not in self._tables:
+            titled = [table.name for table in self._tables.values() if table.title == name != ""]
+            if len(titled) > 1:
+                raise InputError(f"{label!r} is the title of {listed(titled)}. Give one's name.")
+            if not titled:
+                titles = [table.title for table in self._tables.values() if table.title]
+                raise unknown("node", label, dict.fromkeys([*self._tables, *titles]))
+            name = titled[0]
+        if name not in self.nodes and not utility:
+            raise InputError(f"{name} is a utility node, with no states. See pw.expected_utility.")
+        return name
+
+    def names(self, labels: Any, *, utility: bool = False) -> list[str]:
+        """The names of one node or of several distinct ones."""
+        if isinstance(labels, str) or not isinstance(labels, Iterable):
+            return [self.name(labels, utility=utility)]
+        names = [self.name(label, utility=utility) for label in labels]
+        if len(set(names)) < len(names):
+            raise InputError(f"A node is named twice in {listed(names)}.")
+        return names
+
+    def column(self, heading: object) -> str | None:
+        """The node that a column's heading names, give or take letter case and spaces."""
+        if (name := str(heading)) in self.nodes:
+            return name
+        found = self._headings.get(fold(heading).replace(" ", ""), [])
+        if len(found) > 1:
+            raise InputError(f"The column {heading!r} could be any of {listed(found)}. Rename it.")
+        return found[0] if found else None
+
+    @cached_property
+    def _headings(self) -> dict[str, list[str]]:
+        tables = [node.table for node in self.nodes.values()]
+        titles = _spellings(fold(table.title).replace(" ", "") for table in tables)
+        names = _spellings(fold(table.name).replace(" ", "") for table in tables)
+        both = {**titles, **names, "": []}
+        return {text: [tables[n].name for n in found] for text, found in both.items()}
+
+    def findings(self, given: Given) -> dict[str, Finding]:
+        """`given` by node name, as the kernel takes it."""
+        if given is None:
+            return {}
+        if not isinstance(given, dict | Mapping | pd.Series):
+            raise InputError(f"The findings are {given!r}. Give a mapping, as {{node: state}}.")
+        found = {}
+        for label, value in given.items():
+            name = label if label in self.nodes else self.name(label)
+            if name in found:
+                raise InputError(f"{name} is given twice, by its name and by its title.")
+            if (finding := self.nodes[name].finding(value)) is not None:
+                found[name] = finding
+        return found
+
+    def describe(self, name: str, finding: Finding) -> str:
+        """A finding in words: a state, "low or high", or "likelihood 1, 0.25"."""
+        states = self._tables[name].states
+        if not isinstance(finding, np.ndarray):
+            return str(states[finding])
+        if np.isin(finding, (0, 1)).all():
+            return " or ".join(str(states[position]) for position in np.flatnonzero(finding))
+        return "likelihood " + ", ".join(f"{weight:.3g}" for weight in finding)
+
+    def describe_all(self, findings: Mapping[str, Finding]) -> str:
+        return listed(f"{name} = {self.describe(name, found)}" for name, found in findings.items())
+
+    def impossible(self, findings: Mapping[str, Finding]) -> ImpossibleEvidence:
+        return ImpossibleEvidence(
+            f"The findings have probability 0 in this network: {self.describe_all(findings)}. "
+            "Check them, and the zeros in the tables."
+        )

@@ -1,0 +1,287 @@
+"""One node of a network: its states, its parents and its conditional probabilities."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from priorwise.core.display import Displayed, View
+from priorwise.core.errors import InputError, listed, unknown
+from priorwise.core.options import as_list, one_of
+from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.rows import Floats, State
+
+Kind = Literal["chance", "decision", "utility"]
+
+MOST_PARENTS = 30
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Table(Displayed):
+    """The probabilities of a node's states, for each combination of its parents' states.
+
+    `probabilities` is one row, a mapping from the parents' states (a tuple, if there are several
+    parents) to rows, or an array with axes (*parents, state). A chance node may have None: its
+    table is still to be filled in. A decision with None is open, and counts as uniform. A utility
+    node has no states, and has `utilities` with axes (*parents) or as a mapping.
+
+    A numeric node has bin `edges` (one more than its states), or one of `values` for each state.
+    `experience` is the number of cases that the rows are worth: one number, or an array with axes
+    (*parents) and NaN where it is unknown. `position` is (x, y), with y growing down the page.
+    `parent_states` labels the parents' axes; a Network fills it in.
+
+    >>> Table("S", ["s0", "s1"], {"d0": [0.95, 0.05], "d1": [0.2, 0.8]}, parents="D").parents
+    ('D',)
+    """
+
+    name: str
+    states: tuple[State, ...]
+    probabilities: Floats | None
+    parents: tuple[str, ...]
+    kind: Kind
+    utilities: Floats | None
+    title: str
+    description: str
+    state_titles: tuple[str, ...] | None
+    position: tuple[float, float] | None
+    edges: tuple[float, ...] | None
+    values: tuple[float, ...] | None
+    experience: Floats | None
+    parent_states: tuple[tuple[State, ...], ...] | None
+
+    def __init__(
+        self,
+        name: str,
+        states: Iterable[State] = (),
+        probabilities: Any = None,
+        *,
+        parents: str | Iterable[str] | None = None,
+        kind: Kind = "chance",
+        utilities: Any = None,
+        title: str = "",
+        description: str = "",
+        state_titles: Iterable[str] | None = None,
+        position: Sequence[float] | None = None,
+        edges: Sequence[float] | None = None,
+        values: Sequence[float] | None = None,
+        experience: Any = None,
+        parent_states: Iterable[Iterable[State]] | None = None,
+    ) -> None:
+        if not isinstance(name, str | int | np.integer) or not str(name).strip():
+            raise InputError(f"{name!r} cannot name a node. Give text.")
+        name = str(name)
+        states = _distinct(name, "states", states)
+        parents = tuple(map(str, _distinct(name, "parents", as_list(parents))))
+        if len(parents) > MOST_PARENTS:
+            raise InputError(f"{name} has {len(parents)} parents. The limit is {MOST_PARENTS}.")
+        if one_of(kind, f"kind of node for {name}", ["chance", "decision", "utility"]) == "utility":
+            if states or probabilities is not None:
+                raise InputError(f"{name} is a utility node. Give it utilities= and no states.")
+        elif utilities is not None:
+            raise InputError(f"{name} has utilities, so it needs kind='utility' and no states.")
+        elif not states:
+            raise InputError(f"{name} has no states.")
+        if parent_states is not None:
+            axes = parent_states if isinstance(parent_states, Iterable) else [parent_states]
+            parent_states = tuple(_distinct(name, "parent_states", axis) for axis in axes)
+        vars(self).update(
+            name=name,
+            states=states,
+            parents=parents,
+            kind=kind,
+            title=str(title or ""),
+            description=str(description or ""),
+            state_titles=_titles(name, state_titles, len(states)),
+            position=_numbers(name, "position", position, 2),
+            edges=_edges(name, edges, len(states)),
+            values=_numbers(name, "values", values, len(states)),
+            parent_states=parent_states,
+            probabilities=None,
+            utilities=None,
+        )
+        self._take_entries(utilities if kind == "utility" else probabilities)
+        self._take_experience(experience)
+
+    @property
+    def entries(self) -> Floats | None:
+        """The probabilities, or the utilities of a utility node."""
+        return self.utilities if self.kind == "utility" else self.probabilities
+
+    @property
+    def missing(self) -> bool:
+        """Whether the node needs a table and has none."""
+        return self.entries is None and self.kind != "decision"
+
+    def replace(self, **changes: Any) -> "Table":
+        """A copy with some of the constructor's arguments changed."""
+        if "parents" in changes:
+            changes.setdefault("parent_states", None)
+        return replace(self, **changes)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each combination of the parents' states, and one column for each state."""
+        columns = pd.Index(self.states or ["utility"], name=self.name)
+        if self.entries is None:
+            return pd.DataFrame(columns=columns, dtype=float)
+        index = pd.Index([""])
+        if self.parents:
+            axes = self.parent_states or [range(size) for size in self._row_shape() or ()]
+            index = pd.MultiIndex.from_product([list(axis) for axis in axes], names=self.parents)
+            index = index if len(self.parents) > 1 else index.get_level_values(0)
+        return pd.DataFrame(self.entries.reshape(-1, len(columns)), index, columns, copy=True)
+
+    def aligned(self, parent_states: tuple[tuple[State, ...], ...]) -> "Table":
+        """This table with its rows in the order of the parents' own states."""
+        shape, found = tuple(map(len, parent_states)), self._row_shape()
+        changes: dict[str, Any] = {"parent_states": parent_states}
+        if self.parent_states is None or self.entries is None:
+            if found is not None and found != shape:
+                raise InputError(
+                    f"{self.name}: the table has {found} rows, but its parents "
+                    f"({listed(self.parents)}) have {shape} states."
+                )
+            if self.experience is not None:
+                changes["experience"] = self._spread(self.experience, shape)
+        elif self.parent_states != parent_states:
+            pairs = zip(self.parents, self.parent_states, parent_states, strict=True)
+            order = np.ix_(*(self._order(*pair) for pair in pairs))
+            for field in ("probabilities", "utilities", "experience"):
+                if (array := getattr(self, field)) is not None:
+                    changes[field] = rows.floats(array[order], "")
+        copy = object.__new__(Table)
+        vars(copy).update(vars(self), **changes)
+        return copy
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Table) or self.parents != other.parents:
+            return False
+        try:
+            aligned = other.aligned(self.parent_states) if self.parent_states else other
+        except InputError:
+            return False
+        return self._key() == aligned._key()
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.states, self.parents))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Unpickled arrays are writeable again.
+        for field, value in state.items():
+            vars(self)[field] = rows.floats(value, "") if isinstance(value, np.ndarray) else value
+
+    def _key(self) -> tuple[Any, ...]:
+        parts = (getattr(self, f.name) for f in fields(self) if f.name != "parent_states")
+        return tuple(
+            np.nan_to_num(part, nan=-1).tolist() if isinstance(part, np.ndarray) else part
+            for part in parts
+        )
+
+    def _row_shape(self) -> tuple[int, ...] | None:
+        return None if self.entries is None else self.entries.shape[: len(self.parents)]
+
+    def _order(self, parent: str, found: Sequence[State], wanted: Sequence[State]) -> list[int]:
+        position = {str(state): index for index, state in enumerate(found)}
+        for state in sorted(position.keys() - set(map(str, wanted))):
+            raise unknown(f"state of {parent}", state, wanted, place=self.name)
+        for state in sorted(set(map(str, wanted)) - position.keys()):
+            raise InputError(f"{self.name}: the row for {parent} = {state} is missing.")
+        return [position[str(state)] for state in wanted]
+
+    def _place(self, row: tuple[int, ...]) -> str:
+        if not row:
+            return self.name
+        states: list[object] = [f"state number {index + 1}" for index in row]
+        if self.parent_states:
+            states = [axis[index] for axis, index in zip(self.parent_states, row, strict=True)]
+        return f"{self.name}, row {rows.describe(self.parents, states)}"
+
+    def _take_entries(self, given: Any) -> None:
+        if given is None:
+            return
+        field = "utilities" if self.kind == "utility" else "probabilities"
+        row = (len(self.states),) if self.states else ()
+        given = rows.keyed(self.name, self.states, self.parents, given)
+        if isinstance(given, Mapping):
+            given, vars(self)["parent_states"] = rows.from_mapping(
+                self.name, self.parents, given, self.states
+            )
+        array = rows.floats(given, f"{self.name}: the {field}")
+        found = array.shape[: len(self.parents)]
+        expected = found if self.parent_states is None else tuple(map(len, self.parent_states))
+        if array.shape != expected + row or len(found) != len(self.parents) or not array.size:
+            axes = [*self.parents, *(f"its {size} states" for size in row)]
+            raise InputError(
+                f"{self.name}: the {field} have shape {array.shape}. "
+                f"They need one axis for each of: {listed(axes) or 'nothing (one number)'}."
+            )
+        if self.states:
+            array = rows.normalised(array, self._place)
+        elif not np.isfinite(array).all():
+            place = self._place(tuple(np.argwhere(~np.isfinite(array))[0]))
+            raise InputError(f"{place}: the utility is missing or infinite.")
+        vars(self)[field] = array
+
+    def _take_experience(self, given: Any) -> None:
+        if given is not None:
+            given = rows.floats(given, f"{self.name}: the experience counts")
+            if (given < 0).any() or np.isinf(given).any():
+                raise InputError(f"{self.name}: experience must be finite and not negative.")
+            if (shape := self._row_shape()) is not None:
+                given = self._spread(given, shape)
+        vars(self)["experience"] = given
+
+    def _spread(self, experience: Floats, shape: tuple[int, ...]) -> Floats:
+        if experience.shape not in ((), shape):
+            raise InputError(
+                f"{self.name}: experience has shape {experience.shape}. "
+                f"Give one number, or one for each row, in shape {shape}."
+            )
+        return rows.floats(np.broadcast_to(experience, shape), "")
+
+    def _view(self) -> View:
+        family = f"{self.name} | {', '.join(self.parents)}" if self.parents else self.name
+        heading = {"chance": "P", "decision": "Decision", "utility": "Utility"}[self.kind]
+        title = f"{heading}({family})" + (f": {self.title}" if self.title else "")
+        if self.entries is None:
+            note = "It has no table." if self.missing else "The decision is open."
+            return View(title, None, [f"States: {listed(self.states) or 'none'}. {note}"])
+        titled = zip(self.states, self.state_titles or (), strict=False)
+        key = "; ".join(f"{state}: {text}" for state, text in titled if text)
+        return View(title, self.to_frame(), [key] if key else [])
+
+
+def _distinct(name: str, what: str, labels: Any) -> tuple[State, ...]:
+    if isinstance(labels, str | Set) or not isinstance(labels, Iterable):
+        raise InputError(f"{name}: {what} is {labels!r}. Give a list.")
+    found = tuple(rows.label(label, f"{name}, {what}") for label in labels)
+    for counted in (Counter(found), Counter(map(str, found))):
+        if len(counted) < len(found):
+            raise InputError(f"{name}: {counted.most_common(1)[0][0]!r} is in its {what} twice.")
+    return found
+
+
+def _titles(name: str, titles: Iterable[str] | None, count: int) -> tuple[str, ...] | None:
+    found = tuple(str(title or "") for title in as_list(titles))
+    if titles is not None and len(found) != count:
+        raise InputError(f"{name} has {count} states but {len(found)} state titles.")
+    return found if any(found) else None
+
+
+def _numbers(name: str, what: str, given: Any, count: int) -> tuple[float, ...] | None:
+    if given is None:
+        return None
+    array = rows.floats(given, f"{name}: the {what}")
+    usable = ~np.isnan(array) if what == "edges" else np.isfinite(array)
+    if array.shape != (count,) or not usable.all():
+        raise InputError(f"{name}: {what} is {array.tolist()}. Give {count} numbers.")
+    return tuple(array.tolist())
+
+
+def _edges(name: str, given: Any, states: int) -> tuple[float, ...] | None:
+    edges = _numbers(name, "edges", given, states + 1)
+    if edges is not None and sorted(edges) not in (list(edges), list(edges[::-1])):
+        raise InputError(f"{name}: the bin edges ({listed(edges)}) are out of order.")
+    return edges

@@ -1,0 +1,139 @@
+"""A learnt network as a PyMC model: Dirichlet priors, and the likelihood of the cases.
+
+Gaps are summed out by listing every way to fill them in. That shares nothing with the kernel, EM
+or data augmentation, so NUTS on this model is an independent check of all three.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from priorwise.core.errors import InputError, listed
+from priorwise.networks.cases.tally import Tally, likelihoods, places
+from priorwise.networks.network import Network
+from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.posterior.dirichlet import Worth, require_known
+from priorwise.networks.training import Training
+
+MOST_TERMS = 5_000_000
+HOW_TO_SUPPLY = (
+    "Learn them from cases with pw.learn, give each Table experience=, or pass experience=20 to "
+    "estimate to count each row as 20 cases."
+)
+# The last two of the entries, which stand for every fixed one.
+_ZERO, _ONE = -2, -1
+
+
+def variable_name(node: str) -> str:
+    """What PyMC calls a node's table. It refuses a slash in a name."""
+    return f"P({node.replace('%', '%25').replace('/', '%2F')})"
+
+
+def to_pymc(net: Network) -> Any:
+    """The model, in which "P(name)" is a chance node's table with the axes (*parents, state)."""
+    worth, training = Worth(net, None), net.training
+    chance = [name for name, table in net.tables.items() if table.kind == "chance"]
+    records = {name: record for name in chance if (record := worth.learnt(name))}
+    priors = {n: records[n].prior if n in records else worth.counts(n) for n in chance}
+    require_known(priors, HOW_TO_SUPPLY)
+    gaps = training is not None and len(training.incomplete) > 0
+    if gaps and (changed := [name for name in training.tables if worth.learnt(name) is None]):
+        raise InputError(
+            f"{listed(changed)} has changed since the network was learnt from cases with gaps. "
+            "Call to_pymc on the network that pw.learn returned."
+        )
+    blocks, positions = _blocks(priors)
+    ways = _Ways(training, positions) if gaps else None
+
+    import pymc as pm
+    import pytensor.tensor as pt
+
+    def axis(name: str) -> str:
+        return f"state of {variable_name(name)[2:-1]}"
+
+    coords = {axis(n): list(map(str, node.table.states)) for n, node in net.labels.nodes.items()}
+    with pm.Model(coords=coords) as model:
+        # One variable for all rows of a length, rather than for each table, compiles far sooner.
+        rows = [pm.Dirichlet(f"rows of {block.shape[1]}", block).ravel() for block in blocks]
+        entries = pt.concatenate([*rows, np.array([0.0, 1.0])])
+        for name, position in positions.items():
+            dims = [axis(member) for member in (*net.tables[name].parents, name)]
+            pm.Deterministic(variable_name(name), entries[position], dims=dims)
+        logs = pt.concatenate([*map(pt.log, rows), np.zeros(2)])
+        counts = np.zeros(sum(block.size for block in blocks) + 2)
+        for name, record in records.items():
+            np.add.at(counts, positions[name], record.counts)
+        pm.Potential("complete cases", (counts * logs).sum())
+        if ways is not None:
+            joint = pt.exp(logs[ways.entries].sum(axis=1) + ways.offsets)
+            evidence = pt.log(pt.zeros(len(ways.shifts), "float64")[ways.owner].inc(joint))
+            weights = training.incomplete.weights
+            pm.Potential("cases with gaps", (weights * (evidence + ways.shifts)).sum())
+    return model
+
+
+def _blocks(priors: Mapping[str, Floats]) -> tuple[list[Floats], dict[str, NDArray[np.intp]]]:
+    """The rows' counts without their zeros, stacked by length, and where each entry has gone."""
+    positions = {name: np.where(prior > 0, _ONE, _ZERO) for name, prior in priors.items()}
+    lengths = {name: np.count_nonzero(p, axis=-1, keepdims=True) for name, p in priors.items()}
+    blocks, taken = [], 0
+    for length in sorted({n for each in lengths.values() for n in np.unique(each)} - {1}):
+        parts = []
+        for name, prior in priors.items():
+            chosen = (lengths[name] == length) & (prior > 0)
+            parts.append(prior[chosen])
+            positions[name][chosen] = taken + np.arange(len(parts[-1]))
+            taken += len(parts[-1])
+        blocks.append(np.concatenate(parts).reshape(-1, length))
+    if not blocks:
+        raise InputError("Every row of every table is certain, so there is nothing to sample.")
+    return blocks, positions
+
+
+class _Ways:
+    """Each possible way to fill in a case: its `owner`, and the `entries` that it multiplies."""
+
+    def __init__(self, training: Training, positions: Mapping[str, NDArray[np.intp]]) -> None:
+        cases = training.incomplete
+        owner, states, chances = _completions(cases)
+        entries, fitted = [], np.zeros(len(owner))
+        for name, table in training.tables.items():
+            place = places([states[member] for member in cases.family(name)], cases.shape(name))
+            bearing = cases.bearing[name][owner]
+            values = np.where(bearing, table.fitted.ravel()[place], 1)
+            if table.prior is None:
+                chances = chances * values
+                continue
+            entries.append(np.where(bearing, positions[name].ravel()[place], _ONE))
+            chances = chances * (values > 0)
+            fitted += np.log(values + (values == 0))
+        possible = chances > 0
+        self.owner, self.entries = owner[possible], np.column_stack(entries)[possible]
+        # Each case is scaled by its likeliest way at the learnt tables, so that none underflows.
+        self.shifts = np.full(len(cases), -np.inf)
+        np.maximum.at(self.shifts, self.owner, fitted[possible])
+        self.offsets = np.log(chances[possible]) - self.shifts[self.owner]
+
+
+def _completions(cases: Tally) -> tuple[NDArray[np.intp], dict[str, NDArray[np.intp]], Floats]:
+    """Every way to fill in the cases: its case, each node's state, and its findings' weight."""
+    allowed = {}
+    for name in cases.graph.names:
+        allowed[name] = np.array(likelihoods(cases.finding(name), cases.shape(name)[-1]))
+        allowed[name][~cases.bearing[name], 1:] = 0
+    ways = math.prod(1.0 * np.count_nonzero(each, axis=1) for each in allowed.values())
+    if np.sum(ways) * len(allowed) > MOST_TERMS:
+        raise InputError(
+            f"The gaps can be filled in {np.sum(ways):,.0f} ways, and a PyMC model of this network "
+            f"can list {MOST_TERMS // len(allowed):,}. net.estimate has no such limit."
+        )
+    owner, chances = np.arange(len(cases)), np.ones(len(cases))
+    states: dict[str, NDArray[np.intp]] = {}
+    for name, each in allowed.items():
+        kept, state = np.nonzero(each[owner])
+        states = {other: codes[kept] for other, codes in states.items()} | {name: state}
+        owner, chances = owner[kept], chances[kept] * each[owner[kept], state]
+    return owner, states, chances

@@ -1,0 +1,1 @@
+"""The questions that a Network's methods answer."""
