@@ -11,7 +11,7 @@ from priorwise.networks.analyses.sensitivity import sensitivity
 from priorwise.networks.network import Network
 from priorwise.networks.nodes.findings import Given
 from priorwise.plots.lettering import node_labels, percent, state_labels
-from priorwise.plots.network_boxes import finding_in_words
+from priorwise.plots.networks.boxes import finding_in_words
 from priorwise.reports import content as parts
 from priorwise.reports.content import Answer, Content, Grid, Image, Sentence, Verdict
 

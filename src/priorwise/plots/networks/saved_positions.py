@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from priorwise.networks.nodes.rows import Floats
-from priorwise.plots.network_layout import GAP, Layout, Link, layered
+from priorwise.plots.networks.layers import GAP, Layout, Link, layered
 
 Position = tuple[float, float] | None
 

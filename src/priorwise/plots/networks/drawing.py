@@ -15,8 +15,8 @@ from priorwise.core.errors import InputError, warn
 from priorwise.networks.nodes.rows import Floats
 from priorwise.plots import style
 from priorwise.plots.lettering import Ruler, Words, wrapped
-from priorwise.plots.network_boxes import BAR, BASELINE, LINE, TYPE, Box
-from priorwise.plots.network_layout import ARROW, Layout, Link
+from priorwise.plots.networks.boxes import BAR, BASELINE, LINE, TYPE, Box
+from priorwise.plots.networks.layers import ARROW, Layout, Link
 
 SMALL_TYPE, SMALLEST_TYPE = 4.0, 2.0
 _MARGIN = 8.0

@@ -12,7 +12,7 @@ from scipy import stats
 
 import priorwise as pw
 from priorwise.models.protocol import Picture
-from priorwise.plots import fitted
+from priorwise.plots.fits import beside_data as fitted
 from priorwise.results.bounded import Bounded
 from priorwise.results.draws import Draws
 

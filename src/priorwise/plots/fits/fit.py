@@ -9,8 +9,11 @@ from priorwise.conjugate.exact import Exact, closed_form
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import fraction, one_of
 from priorwise.mcmc.fit import Fit, posterior, randomness
-from priorwise.plots import chains, fit_checks, fitted, panels
+from priorwise.plots import panels
 from priorwise.plots.dispatch import plot
+from priorwise.plots.fits import beside_data as fitted
+from priorwise.plots.fits import chains
+from priorwise.plots.fits import checks as fit_checks
 
 
 @plot.register

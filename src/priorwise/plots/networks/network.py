@@ -14,11 +14,13 @@ from priorwise.networks.elimination.planning import TooLarge
 from priorwise.networks.network import Network, Nodes
 from priorwise.networks.nodes.findings import Finding, Given
 from priorwise.networks.nodes.rows import Floats
-from priorwise.plots import network_drawing, network_layout, network_positions
 from priorwise.plots.dispatch import plot
 from priorwise.plots.intervals import interval_name
 from priorwise.plots.lettering import Ruler, node_labels
-from priorwise.plots.network_boxes import TYPE, Shown, box, finding_in_words
+from priorwise.plots.networks import drawing as network_drawing
+from priorwise.plots.networks import layers as network_layout
+from priorwise.plots.networks import saved_positions as network_positions
+from priorwise.plots.networks.boxes import TYPE, Shown, box, finding_in_words
 
 MOST = {"nodes": 300, "links": 1000, "states": 3000}
 _PAGE_ASPECT = 1.3
