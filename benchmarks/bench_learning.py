@@ -34,7 +34,9 @@ def em(alarm, count=10_000):
     learner.useEMWithDiffCriterion(1e-12, 0)
     learner.EMsetMaxIter(1)
     theirs = seconds(lambda: found.append(learner.learnParameters(model, False)))
-    _, counts = kernel.expected_counts(start, {name: of.to_numpy() for name, of in codes.items()})
+    _, counts = kernel.expected_counts(
+        start.factors, {name: of.to_numpy() for name, of in codes.items()}
+    )
     for name, table in alarm.tables.items():
         stepped = found[0].cpt(name).reorganize([name, *table.parents[::-1]]).toarray()
         expected = (counts[name] + 1) / (counts[name] + 1).sum(axis=-1, keepdims=True)

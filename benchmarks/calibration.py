@@ -13,7 +13,7 @@ import numpy as np
 
 import priorwise as pw
 
-LEAST_COVERAGE = 0.92
+MIN_COVERAGE = 0.92
 # The share of fits that each event must stay within.
 MOST = {"diagnose failed": 0.02, "ppc alarm": 0.05, "cross_check alarm": 0.01}
 CASES = (sbc.proportion, sbc.plain_trial, sbc.wrong_likelihood, sbc.grouped_trial, sbc.time_course)
@@ -34,7 +34,7 @@ def rate_lines(study):
             rates, errors = events.mean(), events.astype(float).sem()
             cells = [f"{name} {rates[name]:.1%} ± {errors[name]:.1%}" for name in events]
             met = all(
-                rate <= MOST[name] if name in MOST else rate >= LEAST_COVERAGE
+                rate <= MOST[name] if name in MOST else rate >= MIN_COVERAGE
                 for name, rate in rates.items()
             )
             yield f"{label}: {len(events)} sets, {', '.join(cells)}", met

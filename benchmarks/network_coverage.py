@@ -28,7 +28,7 @@ def simulated_network(rng):
 
 def as_if_complete(learnt, cases):
     codes = {name: column.cat.codes.to_numpy() for name, column in cases.items()}
-    counts = kernel.expected_counts(learnt, codes)[1]
+    counts = kernel.expected_counts(learnt.factors, codes)[1]
     tables = learnt.tables.items()
     return pw.Network(t.replace(experience=(1 + counts[name]).sum(-1)) for name, t in tables)
 

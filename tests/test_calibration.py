@@ -1,6 +1,7 @@
 """A quick, seeded run of benchmarks/calibration.py."""
 
 import importlib
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import stats
 
 import priorwise as pw
 
+BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 # Short chains are enough for ranks, but not for diagnose.
 short_chains = pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
 
@@ -17,7 +19,7 @@ short_chains = pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning"
 @pytest.fixture(scope="module")
 def calibration():
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
+        patch.syspath_prepend(BENCHMARKS)
         return importlib.import_module("calibration")
 
 
@@ -67,7 +69,7 @@ def test_default_intervals_cover_realistic_designs(calibration, rng):
         for truth in (0.02, 0.2, 0.5):
             covered = defaults.covered_on_grid(rng, 2000, seeds, truth, defaults.DISH_SD)
             coverage[seeds, truth] = covered.mean()
-    assert min(coverage.values()) >= calibration.LEAST_COVERAGE, coverage
+    assert min(coverage.values()) >= calibration.MIN_COVERAGE, coverage
 
 
 def test_the_command_marks_designs_that_fall_short(calibration, capsys):
@@ -75,3 +77,10 @@ def test_the_command_marks_designs_that_fall_short(calibration, capsys):
     lines = capsys.readouterr().out.splitlines()
     assert lines[1].startswith("  ok    4 x 25, dish SD 0: 150 sets")
     assert lines[-1].startswith("  SHORT 4 x 50, dish SD 1: 150 sets")
+
+
+def test_a_networks_90_percent_intervals_cover_the_truth():
+    coverage = runpy.run_path(str(BENCHMARKS / "network_coverage.py"))["coverage"]
+    assert 0.87 <= coverage(200, 0)[0] <= 0.93
+    assert 0.87 <= coverage(70, 0.3, draws=400)[0] <= 0.93
+    assert coverage(70, 0.3, naive=True)[0] < 0.87

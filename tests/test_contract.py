@@ -32,7 +32,9 @@ def trial():
 
 def time_course():
     rng, days, rows = np.random.default_rng(1), np.arange(1, 15), []
-    for label, count in trial().frame.assign(up=trial().successes).itertuples(index=False):
+    for label, count in (
+        trial().frame.assign(up=trial().observations()["count"].to_numpy()).itertuples(index=False)
+    ):
         times = 4 * np.exp(rng.logistic(size=count) / 6)
         rows.append([label, *(times[:, None] <= days).sum(axis=0)])
     sheet = pd.DataFrame(rows, columns=["lot", *(f"D{day}" for day in days)])
@@ -83,3 +85,22 @@ def test_a_model_goes_through_every_verb(build, tmp_path):
     assert "left out" not in page
     assert all(f'<th scope="row">{escape(label)}</th>' in page for label in LABELS)
     assert all(line in page for line in ("the seed 1.", f"pymc {fit.versions['pymc']}"))
+
+
+@pytest.mark.parametrize("build", [proportion, trial, time_course])
+def test_every_verb_names_an_unknown_option(build, tmp_path):
+    fit = pw.sample(build(), seed=1, progress=False)
+    for call, meant in [
+        (lambda: fit.predict(trails=5), "trials"),
+        (lambda: pw.plot(fit.estimate(), levle=0.9), "level"),
+        (lambda: pw.plot(fit, kind="trace", parameter="p"), "parameters"),
+        (lambda: pw.cross_check(fit, treshold=0.9), "threshold"),
+        (lambda: pw.report(fit, tmp_path / "fit.html", titel="A"), "title"),
+    ]:
+        with pytest.raises(pw.InputError, match=f"unknown option .* Did you mean '{meant}'"):
+            call()
+    for call in (fit.estimate, lambda **options: pw.diagnose(fit, **options)):
+        with pytest.raises(pw.InputError, match="unknown option 'colour'"):
+            call(colour="red")
+    with pytest.raises(pw.InputError, match="predict needs trials="):
+        fit.predict()

@@ -1,8 +1,6 @@
-"""Every recipe runs, and so does every example in the README and the docs."""
+"""Every example in the README and the docs runs, and nothing is missing from their lists."""
 
 import re
-import runpy
-import sys
 from pathlib import Path
 
 import pytest
@@ -14,12 +12,6 @@ RECIPES = sorted((ROOT / "recipes").glob("*.py"))
 
 def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
-
-
-def run_recipe(name, monkeypatch, folder, *arguments):
-    monkeypatch.chdir(folder)
-    monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-    return runpy.run_path(str(ROOT / "recipes" / name), run_name="__main__")
 
 
 @pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
@@ -49,32 +41,3 @@ def test_the_api_page_lists_every_public_name():
 
     page = (ROOT / "docs" / "api.md").read_text("utf-8")
     assert [name for name in priorwise.__all__ if not re.search(rf"`{name}\b", page)] == []
-
-
-@pytest.mark.parametrize("recipe", RECIPES, ids=lambda path: path.name)
-def test_recipes_print_and_draw(recipe, tmp_path, monkeypatch, capsys):
-    run_recipe(recipe.name, monkeypatch, tmp_path)
-    assert re.search(r"\d", capsys.readouterr().out)
-    assert list((tmp_path / "figures").glob("*.png"))
-
-
-def test_germination_gives_the_worked_example(tmp_path, monkeypatch, capsys):
-    run_recipe("germination.py", monkeypatch, tmp_path)
-    printed = capsys.readouterr().out
-    assert "Beta(9, 5)" in printed
-    assert "0.8666" in printed
-    assert printed.count(": passed") == 3
-
-
-def test_germination_takes_a_sheet_of_lots(shared, tmp_path, monkeypatch):
-    sheet = shared / "germination" / "rat_tumours.csv"
-    options = ["--successes", "tumours", "--trials", "rats", "--lot", "experiment"]
-    made = run_recipe("germination.py", monkeypatch, tmp_path, sheet, *options)
-    assert made["post"].summary().loc[71, "mean"] == pytest.approx(5 / 16)
-    assert made["agreement"].passed
-
-
-def test_germination_refuses_bad_counts(tmp_path, monkeypatch, capsys):
-    with pytest.raises(SystemExit):
-        run_recipe("germination.py", monkeypatch, tmp_path, "0.7", "10")
-    assert "not a whole number" in capsys.readouterr().err

@@ -11,8 +11,8 @@ from .mcmc.checks.compare import compare as compare
 from .mcmc.checks.ppc import ppc as ppc
 from .mcmc.checks.ppc import prior_predictive as prior_predictive
 from .mcmc.fit import Fit as Fit
+from .mcmc.loading import load_fit as load_fit
 from .mcmc.sampling import sample as sample
-from .mcmc.storage import load_fit as load_fit
 from .models.parts.priors import Priors as Priors
 from .models.proportion import Proportion as Proportion
 from .models.time_course.model import TimeCourse as TimeCourse
@@ -23,9 +23,9 @@ from .networks.analyses.scenarios import scenarios as scenarios
 from .networks.analyses.sensitivity import sensitivity as sensitivity
 from .networks.analyses.simulation import simulate as simulate
 from .networks.building.joint import split_joint as split_joint
-from .networks.formats import read_cases as read_cases
-from .networks.formats import read_network as read_network
-from .networks.formats import write_network as write_network
+from .networks.cases.case_files import read_cases as read_cases
+from .networks.formats.files import read_network as read_network
+from .networks.formats.files import write_network as write_network
 from .networks.learning.cross_validation import cross_validate as cross_validate
 from .networks.learning.cross_validation import evaluate as evaluate
 from .networks.learning.learn import learn as learn

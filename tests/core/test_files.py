@@ -18,8 +18,10 @@ def test_the_old_file_stays_until_the_new_one_is_whole(tmp_path):
     assert list(tmp_path.iterdir()) == [target]
 
 
-@pytest.mark.parametrize("failure", [OSError, KeyboardInterrupt])
-def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path, failure):
+@pytest.mark.parametrize(
+    ("failure", "raised"), [(OSError, pw.InputError), (KeyboardInterrupt, KeyboardInterrupt)]
+)
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path, failure, raised):
     target = tmp_path / "fit.nc"
     target.write_text("old")
 
@@ -28,7 +30,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path, failure):
             draft.write_text("ne")
             raise failure
 
-    with pytest.raises(failure):
+    with pytest.raises(raised):
         write_half()
     assert target.read_text() == "old"
     assert list(tmp_path.iterdir()) == [target]

@@ -61,8 +61,8 @@ def test_other_data_priors_and_sizes_compile_nothing(lot_fit, trial_fit, monkeyp
     def refuse(*arguments, **options):
         raise AssertionError("the model was built again")
 
-    monkeypatch.setattr(pw.Proportion, "to_pymc", refuse)
-    monkeypatch.setattr(pw.Trial, "to_pymc", refuse)
+    monkeypatch.setattr(pw.Proportion, "sampler_graph", refuse)
+    monkeypatch.setattr(pw.Trial, "sampler_graph", refuse)
     assert pw.cross_check(pw.sample(pw.Proportion([3, 40], [9, 41], prior=pw.Beta(3, 1)), seed=1))
     fewer = pw.examples.orobanche().iloc[:15]
     trial = pw.Trial(fewer, successes="germinated", trials="sown", formula="extract")
@@ -135,6 +135,8 @@ def test_only_a_model_is_sampled(lot):
 
 
 def test_ctrl_c_raises_and_stops_the_chains(lot, lot_fit):
+    # A shell makes its background jobs ignore the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         pw.sample(lot, draws=3_000_000, seed=1, progress=False)
@@ -145,10 +147,10 @@ def test_ctrl_c_raises_and_stops_the_chains(lot, lot_fit):
 
 
 def test_only_a_long_run_shows_progress(lot, lot_fit, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "PATIENCE", 60)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 60)
     pw.sample(lot, seed=1)
     assert capsys.readouterr() == ("", "")
-    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     pw.sample(lot, seed=1, draws=30_000)
     assert "100%" in capsys.readouterr().err
     pw.sample(lot, seed=1, draws=30_000, progress=False)
@@ -156,7 +158,7 @@ def test_only_a_long_run_shows_progress(lot, lot_fit, monkeypatch, capsys):
 
 
 def test_a_slow_compile_is_announced(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     with progress.compiling(True):
         time.sleep(0.3)
     assert "Compiling" in capsys.readouterr().err

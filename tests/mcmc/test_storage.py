@@ -1,4 +1,4 @@
-from pathlib import Path
+import gc
 
 import numpy as np
 import pandas as pd
@@ -86,13 +86,20 @@ def test_a_stored_formula_runs_no_code(trial, trial_fit, tmp_path, monkeypatch):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_failed_save_leaves_the_old_file(lot_fit, tmp_path, monkeypatch):
-    def fill_the_disk(self, path, **options):
-        Path(path).write_bytes(b"half")
-        raise OSError("No space left on device")
-
+def test_a_write_that_fails_part_way_leaves_the_old_file_and_a_usable_fit(lot_fit, tmp_path):
+    resource = pytest.importorskip("resource")
     (tmp_path / "fit.nc").write_bytes(b"old")
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", fill_the_disk)
-    with pytest.raises(OSError, match="No space"):
-        lot_fit.save(tmp_path / "fit.nc")
+    # A limit on the size of files stands in for a full disk. Python ignores the signal for it.
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, before[1]))
+    try:
+        with pytest.raises(pw.InputError, match=r"Cannot write .*fit\.nc: File too large"):
+            lot_fit.save(tmp_path / "fit.nc")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    gc.collect()
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+    lot_fit.save(tmp_path / "fit.nc")
+    assert np.array_equal(
+        pw.load_fit(tmp_path / "fit.nc").estimate().draws, lot_fit.estimate().draws
+    )

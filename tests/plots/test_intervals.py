@@ -97,3 +97,19 @@ def test_too_many_rows_are_refused():
         pw.plot(lots(501))
     with pytest.raises(pw.InputError, match="would overlap"):
         pw.plot(lots(200), ax=plt.subplots()[1])
+
+
+def test_the_line_of_no_effect_follows_the_last_contrast_and_not_the_title():
+    labels = pd.MultiIndex.from_product([["a", "b"], ["x", "y"]], names=["lot", "light"])
+    values = np.random.default_rng(1).uniform(1, 2, (1, 50, 4))
+    plain = Draws(name="sex ratio from counts", labels=labels, unit="days", draws=values)
+    ratios = plain.contrast({"light": "x"}, kind="ratio")
+    difference = ratios.pairs()
+    assert [each.no_effect for each in (plain, ratios, difference)] == [None, 1, 0]
+    assert [plain.pairs().unit, ratios.unit, ratios.select({"lot": "a"}).no_effect] == [
+        "days",
+        "",
+        1,
+    ]
+    assert list(pw.plot(difference).lines[0].get_xdata()) == [0, 0]
+    assert all(line.get_linestyle() != "--" for line in pw.plot(plain).lines)

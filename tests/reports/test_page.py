@@ -164,7 +164,7 @@ def test_bad_input_is_named_and_leaves_the_old_report(tmp_path):
     certain = pw.Network([pw.Table("A", ["x", "y"], [1, 0])])
     for result, to, options, message in [
         (pw.Proportion(7, 10), path, {}, "no report for a Proportion"),
-        (lot, path, {"given": {}}, "not given="),
+        (lot, path, {"given": {}}, "unknown option 'given'"),
         (lot, tmp_path / "counts.csv", {}, "end its name in .html"),
         (lot, tmp_path / "absent" / "new.html", {}, "does not exist"),
         (certain, path, {"target": "a"}, "Did you mean 'A'"),

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 import priorwise as pw
-from priorwise.sheets import grids as sheets
+from priorwise.sheets import grids
 
 
 @pytest.mark.parametrize(
@@ -22,13 +22,13 @@ from priorwise.sheets import grids as sheets
 )
 def test_text_is_split_into_cells(tmp_path, text, last):
     (tmp_path / "trial.csv").write_text(text)
-    assert sheets.read_grids(tmp_path / "trial.csv")["trial"][-1] == last
+    assert grids.read_grids(tmp_path / "trial.csv")["trial"][-1] == last
 
 
 def test_an_open_quote_does_not_swallow_rows(tmp_path):
     (tmp_path / "a.csv").write_text('a,b\n1,"x\n2,y\n')
     with pytest.raises(pw.InputError, match="row 2: a quotation mark"):
-        sheets.read_grids(tmp_path / "a.csv")
+        grids.read_grids(tmp_path / "a.csv")
 
 
 def test_a_workbook_keeps_positions_errors_and_merged_labels(tmp_path):
@@ -39,7 +39,7 @@ def test_a_workbook_keeps_positions_errors_and_merged_labels(tmp_path):
     book.create_sheet("empty")
     book.save(tmp_path / "a.xlsx")
     expected = [["", "", ""], ["", "lot", date(2024, 2, 1)], ["", "lot", "#REF!"]]
-    assert sheets.read_grids(tmp_path / "a.xlsx") == {"Sheet": expected}
+    assert grids.read_grids(tmp_path / "a.xlsx") == {"Sheet": expected}
 
 
 def test_damaged_and_oversized_workbooks_are_refused(tmp_path, monkeypatch):
@@ -48,20 +48,20 @@ def test_damaged_and_oversized_workbooks_are_refused(tmp_path, monkeypatch):
     book.active["A1"] = book.active["Z1000000"] = 1
     book.save(path)
     with pytest.raises(pw.InputError, match="stray entry"):
-        sheets.read_grids(path)
-    monkeypatch.setattr(sheets, "MOST_XML_BYTES", 100)
+        grids.read_grids(path)
+    monkeypatch.setattr(grids, "MAX_XML_BYTES", 100)
     with pytest.raises(pw.InputError, match="expands to more than"):
-        sheets.read_grids(path)
+        grids.read_grids(path)
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(pw.InputError, match="as a workbook"):
-        sheets.read_grids(path)
+        grids.read_grids(path)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("a.txt", "a")
     with pytest.raises(pw.InputError, match="as a workbook"):
-        sheets.read_grids(path)
+        grids.read_grids(path)
 
 
 def test_too_many_cells_of_text_are_refused(tmp_path):
     (tmp_path / "a.csv").write_text("," * 20_000 + "\n1" * 2000)
     with pytest.raises(pw.InputError, match="limit of 20,000,000 cells"):
-        sheets.read_grids(tmp_path / "a.csv")
+        grids.read_grids(tmp_path / "a.csv")

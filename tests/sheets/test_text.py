@@ -59,6 +59,6 @@ def test_what_is_not_a_file_is_refused(tmp_path):
 def test_the_limit_is_on_the_expanded_size(tmp_path, monkeypatch):
     (tmp_path / "a.GZ").write_bytes(gzip.compress(b"a" * 1001))
     assert text.read_bytes(tmp_path / "a.GZ") == b"a" * 1001
-    monkeypatch.setattr(text, "MOST_BYTES", 1000)
+    monkeypatch.setattr(text, "MAX_BYTES", 1000)
     with pytest.raises(pw.InputError, match="more than the limit"):
         text.read_bytes(tmp_path / "a.GZ")

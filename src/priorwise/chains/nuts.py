@@ -1,4 +1,4 @@
-"""Running nutpie on a compiled density."""
+"""Running nutpie: on a model that it compiled itself, or on a density of ours."""
 
 import ctypes
 import threading
@@ -14,9 +14,13 @@ import pyarrow
 from numpy.typing import NDArray
 from nutpie.compiled_pyfunc import from_pyfunc
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
-from priorwise.mcmc.compiled.density import Density
-from priorwise.results.estimate import Floats
+
+# The log density and its gradient at a point.
+Density = Callable[[Floats], tuple[Any, Floats]]
+# Arrays by name, with the axes (chain, draw, ...).
+Trace = dict[str, NDArray[Any]]
 
 # nutpie's names for what it records, and ArviZ's.
 _STATISTICS = {
@@ -42,25 +46,74 @@ class Settings:
     tune: int
     chains: int
     seed: int
-    target_accept: float
+    target_accept: float = 0.8
 
     @property
     def total(self) -> int:
         return self.chains * (self.tune + self.draws)
 
 
+def compile_pymc_model(model: Any) -> Any:
+    """A PyMC model as `run` takes it. Its `shapes` are those of its variables."""
+    return nutpie.compile_pymc_model(model)
+
+
 def run(
+    model: Any, settings: Settings, while_waiting: Callable[[], None], *, cores: int | None = None
+) -> tuple[Trace, Trace]:
+    """The draws and the sampler's statistics after warm-up, for one of nutpie's compiled models."""
+    # A blocking call would swallow Ctrl-C and return half a trace.
+    sampler = nutpie.sample(
+        model,
+        **vars(settings),
+        cores=cores,
+        blocking=False,
+        progress_bar=False,
+        save_warmup=False,
+        return_raw_trace=True,
+    )
+    try:
+        trace = _wait(sampler, while_waiting)
+    except RuntimeError as error:
+        raise InputError(
+            f"NUTS could not run ({str(error).splitlines()[0]}). Check for a prior that is "
+            "extreme, or far from the data."
+        ) from error
+    except BaseException:
+        sampler.cancel()
+        raise
+    draws, statistics = trace.get_arrow_trace()
+    # Whether the raw trace holds the warm-up is up to nutpie, but it marks those draws.
+    after_warmup = [~_array(chain.column("tuning")) for chain in statistics]
+
+    def kept(chains: list[Any], name: str) -> NDArray[Any]:
+        pairs = zip(chains, after_warmup, strict=True)
+        return np.stack([_array(chain.column(name))[rows] for chain, rows in pairs])
+
+    return (
+        {name: kept(draws, name) for name in draws[0].column_names},
+        {ours: kept(statistics, theirs) for theirs, ours in _STATISTICS.items()},
+    )
+
+
+def run_density(
     density: Density,
     start: Callable[[int], Floats],
     settings: Settings,
-    progress: Callable[[int], None],
-) -> tuple[Floats, dict[str, NDArray[Any]]]:
-    """The points and the sampler's statistics. `progress` is told how many draws are done."""
+    progress: Callable[[int], None] = lambda done: None,
+    *,
+    holds_gil: bool = False,
+) -> tuple[Floats, Trace]:
+    """The points and the sampler's statistics. `progress` is told how many draws are done.
+
+    `start` gives a chain's first point from a seed. A density that `holds_gil` gets one thread.
+    """
     point = start(0)
     chains: list[_Chain] = []
 
     def recorder(*seeds: int) -> Callable[[Floats], dict[str, Floats]]:
-        chains.append(chain := _Chain(settings.tune + settings.draws))
+        chain = _Chain(settings.tune + settings.draws)
+        chains.append(chain)
         return chain.record
 
     model = from_pyfunc(
@@ -72,47 +125,30 @@ def run(
         ["point"],
         make_initial_point_fn=start,
     )
-    is_slow = min(timeit.repeat(partial(density, point), number=1, repeat=5)) > _WORTH_THREADS
-    # A blocking call would swallow Ctrl-C and return half a trace.
-    sampler = nutpie.sample(
-        model,
-        **vars(settings),
-        cores=None if is_slow else 1,
-        blocking=False,
-        progress_bar=False,
-        save_warmup=False,
-        return_raw_trace=True,
+    cores = None if not holds_gil and _seconds(density, point) > _WORTH_THREADS else 1
+    draws, statistics = run(
+        model, settings, lambda: progress(sum(chain.done for chain in chains)), cores=cores
     )
-    try:
-        trace = _wait(sampler, lambda: progress(sum(chain.done for chain in chains)))
-    except RuntimeError as error:
-        raise InputError(
-            f"NUTS could not run ({str(error).splitlines()[0]}). Check for a prior that is "
-            "extreme, or far from the data."
-        ) from error
-    except BaseException:
-        sampler.cancel()
-        raise
-    points, statistics = trace.get_arrow_trace()
-
-    def kept(batches: list[Any], name: str) -> NDArray[Any]:
-        return np.stack([_array(batch.column(name))[settings.tune :] for batch in batches])
-
-    return kept(points, "point"), {new: kept(statistics, old) for old, new in _STATISTICS.items()}
+    return draws["point"], statistics
 
 
-def _wait(sampler: Any, report: Callable[[], None]) -> Any:
+def _seconds(density: Density, point: Floats) -> float:
+    return min(timeit.repeat(partial(density, point), number=1, repeat=5))
+
+
+def _wait(sampler: Any, while_waiting: Callable[[], None]) -> Any:
     while True:
         try:
             return sampler.wait(timeout=0.2)
         except TimeoutError:
-            report()
+            while_waiting()
 
 
 def _array(column: Any) -> NDArray[Any]:
+    """An Arrow column as an array. A variable with axes of its own has them flattened into one."""
     column = pyarrow.array(column)
     if pyarrow.types.is_nested(column.type):
-        return column.flatten().to_numpy().reshape(len(column), -1)
+        return column.flatten().to_numpy(zero_copy_only=False).reshape(len(column), -1)
     return column.to_numpy(zero_copy_only=False)
 
 

@@ -4,34 +4,22 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from priorwise.results.estimate import Floats, Positions
-
-Counts = NDArray[np.int64]
-
-
-def distinct(*columns: Floats) -> tuple[list[Floats], Positions]:
-    """The distinct rows of `columns`, and the position of each original row among them."""
-    codes, _ = pd.factorize(columns[0])
-    for column in columns[1:]:
-        further, values = pd.factorize(column)
-        codes, _ = pd.factorize(codes * len(values) + further)
-    example = np.empty(codes.max() + 1, dtype=np.intp)
-    example[codes] = np.arange(len(codes))
-    return [column[example] for column in columns], codes
+from priorwise.core.arrays import Counts, Floats, Positions, distinct
 
 
 def distinct_counts(successes: Counts, trials: Counts) -> tuple[Counts, Counts, Positions] | None:
-    """As `distinct`, but by ticking off a table of every count, or None if that would be large."""
+    """The distinct pairs of counts and each lot's position among them, or None for large counts.
+
+    Ticking them off in a table of every possible pair is quicker than hashing.
+    """
     size = int(trials.max()) + 1
     if size * size > 8 * len(trials):
         return None
-    cell, seen = trials * size + successes, np.zeros(size * size, dtype=bool)
-    seen[cell] = True
-    trials, successes = np.divmod(np.flatnonzero(seen), size)
-    return successes, trials, (seen.cumsum() - 1).take(cell)
+    cell, occurs = trials * size + successes, np.zeros(size * size, dtype=bool)
+    occurs[cell] = True
+    trials, successes = np.divmod(np.flatnonzero(occurs), size)
+    return successes, trials, (occurs.cumsum() - 1).take(cell)
 
 
 def each_lot(function: Callable[..., Any], *columns: Floats, batch: int = 4096) -> Any:
@@ -41,9 +29,9 @@ def each_lot(function: Callable[..., Any], *columns: Floats, batch: int = 4096) 
     """
     if len(columns[0]) == 1:
         return np.asarray(function(*columns))
-    rows, codes = distinct(*columns)
-    starts = range(0, len(rows[0]), batch)
-    parts = [function(*(row[start : start + batch] for row in rows)) for start in starts]
+    examples, codes = distinct(columns, len(columns[0]))
+    batches = (examples[start : start + batch] for start in range(0, len(examples), batch))
+    parts = [function(*(column[lots] for column in columns)) for lots in batches]
     return np.concatenate(parts, axis=-1).take(codes, axis=-1)
 
 
@@ -54,7 +42,8 @@ def first_true(holds: Callable[[Counts], Any], low: Any, high: Any) -> Counts:
     """
     last = np.asarray(high, dtype=np.int64)
     start, stop = np.broadcast_arrays(np.asarray(low, dtype=np.int64), last + 1)
-    while (searching := start < stop).any():
+    while (start < stop).any():
+        searching = start < stop
         middle = np.minimum((start + stop) // 2, last)
         found = holds(middle)
         stop = np.where(searching & found, middle, stop)

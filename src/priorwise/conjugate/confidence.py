@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from priorwise.conjugate import distribution
-from priorwise.results.estimate import Floats
+from priorwise.core.arrays import Floats
 
 
 def clopper_pearson(successes: Floats, trials: Floats, level: float) -> Floats:

@@ -10,7 +10,8 @@ from scipy import special
 from priorwise.conjugate import distribution
 from priorwise.conjugate.batches import each_lot
 from priorwise.conjugate.quadrature import BATCH, check_resolved, exceeds
-from priorwise.results.estimate import Estimate, Floats, Kind, Positions
+from priorwise.core.arrays import Floats, Positions
+from priorwise.results.estimate import Estimate, Kind
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -58,7 +59,7 @@ class Contrast(Estimate):
         size = probability.shape
         probability, a, b, c, d = map(np.ravel, (probability, a, b, c, d))
 
-        # Both lots would have to be within these limits for the gap to be, which brackets it.
+        # The gap between the lots' own extreme quantiles brackets the gap's quantile.
         low, high = special.ndtri([probability / 2.5, (1 - probability) / 2.5])
         first = self._on_gap_scale(distribution.quantiles(a, b, [low, -high]))
         second = self._on_gap_scale(distribution.quantiles(c, d, [-low, high]))
@@ -74,7 +75,7 @@ class Contrast(Estimate):
         bracket += rounding * [[-1], [1]]
         args = (special.ndtri(probability), a, b, c, d)
         root = distribution.find_root(miss, tuple(bracket), args, xatol=1e-24, fatol=1e-9)
-        # A tail too faint for the integral to resolve takes the bracket's safe end.
+        # Where a tail is too small to integrate, the bracket's outer end keeps the interval wide.
         gap = np.where(root.success, root.x, np.where(probability < 0.5, *bracket)).reshape(size)
         with np.errstate(over="ignore"):
             return gap.clip(-1, 1) if self.kind == "difference" else np.exp(gap)

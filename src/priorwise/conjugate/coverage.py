@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from priorwise.conjugate import confidence, distribution
-from priorwise.conjugate.batches import Counts, first_true
+from priorwise.conjugate.batches import first_true
 from priorwise.conjugate.predictive import binomial_at_least, seed_count
 from priorwise.core import columns
+from priorwise.core.arrays import Counts, Floats
 from priorwise.core.errors import InputError
 from priorwise.core.options import fraction
 from priorwise.models.proportion import FLAT
 from priorwise.results.beta import Beta, one_beta
-from priorwise.results.estimate import Floats
 
 
 def coverage(

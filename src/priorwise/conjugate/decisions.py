@@ -10,19 +10,19 @@ import pandas as pd
 from scipy import special
 
 from priorwise.conjugate import distribution
-from priorwise.conjugate.batches import Counts, each_lot, first_true
+from priorwise.conjugate.batches import each_lot, first_true
 from priorwise.conjugate.exact import Exact, exact
 from priorwise.conjugate.predictive import at_least, binomial_at_least, reaches, seed_count
 from priorwise.conjugate.quadrature import BATCH, check_resolved
-from priorwise.core.columns import MOST_SEEDS
+from priorwise.core.arrays import Counts, Floats
+from priorwise.core.columns import MAX_SEEDS
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import fraction, real
 from priorwise.models.proportion import FLAT, Proportion
 from priorwise.results.beta import Beta, one_beta
-from priorwise.results.estimate import Floats
 from priorwise.results.labels import describe
 
-MOST_TESTED = 100_000
+MAX_TESTED = 100_000
 
 Germination = float | Beta | Exact | Proportion
 # P(count >= successes), given successes and trials.
@@ -66,10 +66,10 @@ def seeds_to_test(
             "with expected=, as in seeds_to_test(standard=0.85, expected=0.92)."
         )
     needed = _past_last_failure(lambda trials: chance(trials) < assurance)
-    if needed > MOST_TESTED:
+    if needed > MAX_TESTED:
         raise InputError(
-            f"No test of up to {MOST_TESTED:,} seeds keeps an assurance of {assurance:g}: one of "
-            f"that size has {chance(np.array([MOST_TESTED]))[0]:.3g}. {advice}"
+            f"No test of up to {MAX_TESTED:,} seeds keeps an assurance of {assurance:g}: one of "
+            f"that size has {chance(np.array([MAX_TESTED]))[0]:.3g}. {advice}"
         )
     return needed
 
@@ -83,10 +83,8 @@ def seeds_to_sow(lot: Germination, *, plants: int, probability: float = 0.95) ->
     >>> seeds_to_sow(Proportion(90, 100), plants=100), seeds_to_sow(0.9, plants=100)
     (122, 117)
     """
-    plants, probability = (
-        seed_count(plants, "plants", least=1),
-        fraction(probability, "probability"),
-    )
+    plants = seed_count(plants, "plants", least=1)
+    probability = fraction(probability, "probability")
     check_resolved(probability, "probability")
     belief = _belief(lot, "lot")
 
@@ -95,8 +93,11 @@ def seeds_to_sow(lot: Germination, *, plants: int, probability: float = 0.95) ->
             return reaches(tail(np.full(lots, plants), sown), probability)
 
         high = np.full(lots, plants)
-        while (short := ~enough(high) & (high < MOST_SEEDS)).any():
-            high[short] = np.minimum(2 * high[short], MOST_SEEDS)
+        while True:
+            too_few = ~enough(high) & (high < MAX_SEEDS)
+            if not too_few.any():
+                break
+            high[too_few] = np.minimum(2 * high[too_few], MAX_SEEDS)
         return first_true(enough, np.maximum(high // 2, plants), high)
 
     if isinstance(belief, Exact):
@@ -106,10 +107,10 @@ def seeds_to_sow(lot: Germination, *, plants: int, probability: float = 0.95) ->
         )
     else:
         labels, sown = pd.Index(["lot"]), fewest(partial(binomial_at_least, belief), 1)
-    if hopeless := np.flatnonzero(sown > MOST_SEEDS).tolist():
+    if hopeless := np.flatnonzero(sown > MAX_SEEDS).tolist():
         raise InputError(
             f"{listed(describe(labels, lot) for lot in hopeless)}: germination may be so low that "
-            f"even {MOST_SEEDS:,} seeds would not give {plants:,} plants with the probability "
+            f"even {MAX_SEEDS:,} seeds would not give {plants:,} plants with the probability "
             f"{probability:g}."
         )
     return int(sown[0]) if len(labels) == 1 else pd.Series(sown, labels, name="seeds to sow")
@@ -128,7 +129,11 @@ def _chance_accepted(
 def _chance_precise(
     tail: Tail | None, prior: Beta, margin: float, level: float, trials: Counts
 ) -> Floats:
-    """Intervals narrow on both sides of the count that puts the posterior mean at one half."""
+    """The chance that the interval is within the margin.
+
+    It is widest at the count that puts the posterior mean at one half, so the counts that fail are
+    one run around that.
+    """
 
     def wide(count: Counts) -> Any:
         a, b = prior.alpha + count, prior.beta + (trials - count)
@@ -136,7 +141,8 @@ def _chance_precise(
         return upper - lower > 2 * margin
 
     widest = np.rint((trials + prior.beta - prior.alpha) / 2).clip(0, trials).astype(np.int64)
-    if not (at_risk := wide(widest)).any() or tail is None:
+    at_risk = wide(widest)
+    if not at_risk.any() or tail is None:
         return 1.0 - at_risk
     first = first_true(wide, np.where(at_risk, 0, widest + 1), widest)
     beyond = first_true(lambda count: ~wide(count), widest, np.where(at_risk, trials, widest))
@@ -149,9 +155,12 @@ def _past_last_failure(fails: Callable[[Counts], Any]) -> int:
     Counts are whole, so the chance of success is a saw-tooth: one more seed can lower it. Sizes
     a few percent apart find the trend, and then every size is tried until a long run is clear.
     """
-    sizes = np.unique(np.geomspace(1, MOST_TESTED + 1, 300).round().astype(np.int64) - 1)
+    sizes = np.unique(np.geomspace(1, MAX_TESTED + 1, 300).round().astype(np.int64) - 1)
     tried = last = int(sizes[fails(sizes)].max(initial=-1))
-    while last < MOST_TESTED and tried < (horizon := last + last // 2 + 200):
+    while last < MAX_TESTED:
+        horizon = last + last // 2 + 200
+        if tried >= horizon:
+            break
         sizes = np.arange(tried + 1, min(horizon, tried + 4 * BATCH) + 1)
         tried, last = int(sizes[-1]), int(sizes[fails(sizes)].max(initial=last))
     return last + 1

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 from scipy import special
 
-from priorwise.results.estimate import Floats
+from priorwise.core.arrays import Floats
 
 # Below this logit, p is about to underflow and the CDF is its leading term, p^a / (a B(a, b)).
 _UNDERFLOW = -600.0
@@ -51,7 +51,7 @@ def log_peak(a: Any, b: Any) -> Floats:
     return spread / 2 + _stirling_error(a + b) - _stirling_error(a) - _stirling_error(b)
 
 
-def log_fall(a: Any, b: Any, z: Any) -> Floats:
+def log_below_peak(a: Any, b: Any, z: Any) -> Floats:
     """The log of the density of z relative to its peak.
 
     Written as two deviances, as Loader (2000) does for the binomial, because the textbook
@@ -64,7 +64,7 @@ def log_fall(a: Any, b: Any, z: Any) -> Floats:
 
 def log_density(a: Any, b: Any, z: Any) -> Floats:
     """The log of the density of p (not of z), at p = expit(z)."""
-    return log_peak(a, b) + log_fall(a, b, z) - special.log_expit(z) - special.log_expit(-z)
+    return log_peak(a, b) + log_below_peak(a, b, z) - special.log_expit(z) - special.log_expit(-z)
 
 
 def density(a: Any, b: Any, p: Floats) -> Floats:
@@ -84,7 +84,7 @@ def log_predictive(a: Any, b: Any, successes: Any, trials: Any) -> Floats:
     failures = trials - successes
     z = np.log(a + successes) - np.log(b + failures)
     likelihood = log_density(successes + 1.0, failures + 1.0, z) - np.log1p(trials)
-    prior = log_peak(a, b) + log_fall(a, b, z)
+    prior = log_peak(a, b) + log_below_peak(a, b, z)
     return np.where(trials == 0, 0.0, likelihood + prior - log_peak(a + successes, b + failures))
 
 
@@ -94,12 +94,16 @@ def cdf(a: Any, b: Any, z: Floats) -> Floats:
     near, far, distance = np.where(right, b, a), np.where(right, a, b), -np.abs(z)
     edge = special.expit(distance)
     mass = special.betainc(near, far, edge)
-    if (lost := distance < _UNDERFLOW).any():
-        mass[lost] = np.exp(near[lost] * distance[lost] - _log_scale(near[lost], far[lost]))
+    underflows = distance < _UNDERFLOW
+    if underflows.any():
+        mass[underflows] = np.exp(
+            near[underflows] * distance[underflows] - _log_scale(near[underflows], far[underflows])
+        )
     mass = np.where(right, 1 - mass, mass)
     # The complement keeps its digits, but is five times as slow.
-    if (faint := right & (mass < 1e-12) & ~lost).any():
-        mass[faint] = special.betaincc(near[faint], far[faint], edge[faint])
+    tiny_tail = right & (mass < 1e-12) & ~underflows
+    if tiny_tail.any():
+        mass[tiny_tail] = special.betaincc(near[tiny_tail], far[tiny_tail], edge[tiny_tail])
     return mass
 
 
@@ -139,7 +143,8 @@ def highest_density(a: Floats, b: Floats, level: float) -> Floats:
 
     # With no peak inside, the interval starts at the end where the density is higher.
     split = np.select([(a == 1) & (b == 1), a <= b], [0.0, -30.0], 30.0)
-    if (peaked := (a > 1) & (b > 1)).any():
+    peaked = (a > 1) & (b > 1)
+    if peaked.any():
         root = find_root(imbalance, (-30.0, 30.0), (a[peaked], b[peaked]), xatol=1e-10, fatol=1e-10)
         # A root beyond the bracket is a peak that all but touches that end.
         split[peaked] = np.where(root.success, root.x, split[peaked])
@@ -212,8 +217,11 @@ def _by_inversion(a: Floats, b: Floats, scores: Floats) -> Floats:
     for chosen, inverse in ((~upper, special.betaincinv), (upper, special.betainccinv)):
         edge[chosen] = inverse(near[chosen], far[chosen], tail[chosen])
     z = special.logit(edge)
-    if (lost := ~(z > _UNDERFLOW)).any():
-        z[lost] = (special.log_ndtr(scores[lost]) + _log_scale(near[lost], far[lost])) / near[lost]
+    underflows = ~(z > _UNDERFLOW)
+    if underflows.any():
+        z[underflows] = (
+            special.log_ndtr(scores[underflows]) + _log_scale(near[underflows], far[underflows])
+        ) / near[underflows]
     return sign * z
 
 

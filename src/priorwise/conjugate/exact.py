@@ -9,9 +9,10 @@ import pandas as pd
 from scipy import special
 
 from priorwise.conjugate import confidence, distribution, quadrature
-from priorwise.conjugate.batches import Counts, distinct_counts, each_lot
+from priorwise.conjugate.batches import distinct_counts, each_lot
 from priorwise.conjugate.contrasts import Contrast
-from priorwise.conjugate.predictive import MOST_VALUES, Predictive, seed_count
+from priorwise.conjugate.predictive import MAX_VALUES, Predictive, seed_count
+from priorwise.core.arrays import Counts, Floats, Positions
 from priorwise.core.display import View
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.options import fraction, generator, one_of, whole
@@ -19,7 +20,7 @@ from priorwise.models.proportion import Proportion
 from priorwise.results import labels as labelling
 from priorwise.results.beta import Beta
 from priorwise.results.draws import Draws
-from priorwise.results.estimate import Estimate, Floats, Kind, Positions
+from priorwise.results.estimate import Estimate, Kind
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -117,9 +118,9 @@ class Exact(Estimate):
         if draws is None:
             return Predictive(alpha=a, beta=b, trials=trials, **heading)
         size = (1, whole(draws, "draws", least=2), len(self))
-        if size[1] * len(self) > MOST_VALUES:
+        if size[1] * len(self) > MAX_VALUES:
             raise InputError(
-                f"{draws:,} draws of {len(self):,} lots is above the limit of {MOST_VALUES:,} "
+                f"{draws:,} draws of {len(self):,} lots is above the limit of {MAX_VALUES:,} "
                 "values. Leave out draws= for the exact answer."
             )
         random = generator(seed)
@@ -129,19 +130,20 @@ class Exact(Estimate):
 
     def _summarise(self, level: float, interval: str) -> tuple[Floats, ...]:
         if interval == "hdi":
-            self._warn_if_hollow()
+            self._warn_if_u_shaped()
         shared_prior = np.size(self.prior.alpha) == 1
-        if shared_prior and (found := distinct_counts(self.successes, self.trials)):
+        found = distinct_counts(self.successes, self.trials) if shared_prior else None
+        if found:
             successes, trials, codes = found
             a, b = self.prior.alpha + successes, self.prior.beta + (trials - successes)
             return tuple(column.take(codes) for column in _summary(a, b, level, interval))
         return _summary(*self.shapes, level, interval)
 
-    def _warn_if_hollow(self) -> None:
+    def _warn_if_u_shaped(self) -> None:
         a, b = self.shapes
-        if hollow := np.flatnonzero((a < 1) & (b < 1)).tolist():
+        if u_shaped := np.flatnonzero((a < 1) & (b < 1)).tolist():
             warn(
-                f"{listed(labelling.describe(self.labels, lot) for lot in hollow)}: the density "
+                f"{listed(labelling.describe(self.labels, lot) for lot in u_shaped)}: the density "
                 "is U-shaped, so its highest-density region is two pieces, one at each end. "
                 "This is the shortest single interval. Prefer interval='eti'."
             )
@@ -181,8 +183,8 @@ class Exact(Estimate):
         values = distribution.density(a, b, points) * area
         return values if points.ndim else self._labelled(values, name)
 
-    def _formatted(self) -> pd.DataFrame:
-        table = super()._formatted()
+    def formatted(self) -> pd.DataFrame:
+        table = super().formatted()
         decimals = len(table["mean"].iloc[0].partition(".")[2])
         shown = ["-" if np.isnan(p) else f"{100 * p:.{decimals}f}" for p in np.atleast_1d(self.mle)]
         counts = [f"{y}/{n}" for y, n in zip(self.successes, self.trials, strict=True)]
@@ -190,8 +192,8 @@ class Exact(Estimate):
         table.insert(0, "observed", counts)
         return table
 
-    def _view(self) -> View:
-        title, table, notes = super()._view()
+    def view(self) -> View:
+        title, table, notes = super().view()
         posterior = f", posterior {self.posterior}" if len(self) == 1 else ""
         prior = [] if np.size(self.prior.alpha) > 1 else [f"Prior {self.prior}{posterior}."]
         return View(title, table, [*prior, *notes])

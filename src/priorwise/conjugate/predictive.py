@@ -9,16 +9,17 @@ import pandas as pd
 from scipy import special
 
 from priorwise.conjugate import distribution
-from priorwise.conjugate.batches import Counts, each_lot, first_true
+from priorwise.conjugate.batches import each_lot, first_true
 from priorwise.conjugate.quadrature import BATCH, check_resolved, exceeds
 from priorwise.core import columns
+from priorwise.core.arrays import Counts, Floats, Positions
 from priorwise.core.errors import InputError
 from priorwise.core.options import whole
-from priorwise.results.estimate import Estimate, Floats, Positions
+from priorwise.results.estimate import Estimate
 
 # Up to here, adding up every count's probability is quicker than integrating.
-MOST_SUMMED = 10_000
-MOST_VALUES = 50_000_000
+MAX_SUMMED = 10_000
+MAX_VALUES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -35,9 +36,9 @@ class Predictive(Estimate):
             given = list(counts) if pd.api.types.is_list_like(counts) else [counts]
             counts = columns.counts(pd.Series(given, name="counts"))
         size = self.trials + 1 if counts is None else len(counts)
-        if size * len(self) > MOST_VALUES:
+        if size * len(self) > MAX_VALUES:
             raise InputError(
-                f"pmf() gives at most {MOST_VALUES:,} probabilities, "
+                f"pmf() gives at most {MAX_VALUES:,} probabilities, "
                 f"and this asks for {size * len(self):,}. Give pmf() the counts that you need, "
                 "or use summary(), above() and below()."
             )
@@ -70,7 +71,7 @@ class Predictive(Estimate):
         return self.trials * mean, sd, *self._each_lot(limits, self.alpha, self.beta).astype(float)
 
     def _above(self, threshold: float) -> Floats:
-        # More than so many successes is fewer than so many failures.
+        # More than k successes is at most trials - k - 1 failures.
         return self._at_most(self.trials - np.floor(threshold) - 1, self.beta, self.alpha)
 
     def _below(self, threshold: float) -> Floats:
@@ -90,12 +91,12 @@ class Predictive(Estimate):
         return self._each_lot(lambda a, b: self._cdf(a, b)(np.full(len(a), k)), alpha, beta)
 
     def _each_lot(self, function: Callable[..., Any], alpha: Floats, beta: Floats) -> Floats:
-        batch = BATCH if self.trials > MOST_SUMMED else 2**17 // (self.trials + 1)
+        batch = BATCH if self.trials > MAX_SUMMED else 2**17 // (self.trials + 1)
         return each_lot(function, alpha, beta, batch=batch)
 
     def _cdf(self, a: Floats, b: Floats) -> Callable[[Counts], Floats]:
         """A function that gives P(count <= k) for one k in each lot, from -1 to `trials`."""
-        if self.trials > MOST_SUMMED:
+        if self.trials > MAX_SUMMED:
             return lambda k: at_least(b, a, self.trials - k, self.trials)
         every = np.arange(self.trials + 1)[:, None]
         table = np.exp(distribution.log_predictive(a, b, every, self.trials)).cumsum(axis=0)
@@ -113,9 +114,8 @@ class Predictive(Estimate):
         def best_start(span: Counts) -> Counts:
             last = self.trials - span
             # Slide up until the count gained is no likelier than the count lost.
-            peak = first_true(lambda k: log_mass(k + span + 1) <= log_mass(k), 0, last).clip(
-                0, last
-            )
+            peak = first_true(lambda k: log_mass(k + span + 1) <= log_mass(k), 0, last)
+            peak = peak.clip(0, last)
             return np.select(
                 [(a > 1) & (b > 1), (a == 1) & (b == 1), a <= b], [peak, last // 2, 0], last
             )
@@ -145,8 +145,8 @@ def binomial_at_least(p: Any, successes: Any, trials: Any) -> Floats:
 
 def seed_count(value: Any, name: str, *, least: int = 0) -> int:
     """`value` as a number of seeds."""
-    if whole(value, name, least=least) > columns.MOST_SEEDS:
-        raise InputError(f"{name} is {value:,}, above the limit of {columns.MOST_SEEDS:,}.")
+    if whole(value, name, least=least) > columns.MAX_SEEDS:
+        raise InputError(f"{name} is {value:,}, above the limit of {columns.MAX_SEEDS:,}.")
     return int(value)
 
 

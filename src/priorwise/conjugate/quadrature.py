@@ -11,16 +11,16 @@ import scipy
 from scipy import special
 
 from priorwise.conjugate import distribution
-from priorwise.conjugate.batches import distinct
+from priorwise.core.arrays import Floats, distinct
 from priorwise.core.errors import InputError
-from priorwise.results.estimate import Floats, Kind
+from priorwise.results.estimate import Kind
 
 # Lots to integrate at once. Each has a hundred or so nodes.
 BATCH = 256
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _SCORES = np.arange(-8.0, 9.0, 2.0)[:, None]
-# A wide density bends over a few logits, however far apart its quantiles are.
+# Even a wide density changes shape within a few logits, so panels are also cut at these.
 _BENDS = np.array([-60.0, -45.0, *range(-36, 37, 3), 45.0, 60.0])
 _AROUND = np.array([-24.0, -14.0, -7.0, -3.0, 0.0, 3.0, 7.0, 14.0, 24.0])
 
@@ -47,7 +47,8 @@ def exceeds(
 
 def highest(a: Floats, b: Floats) -> Floats:
     """The probability that each Beta(a, b) is the highest of them all."""
-    (a, b), codes = distinct(a, b)
+    examples, codes = distinct([a, b], len(a))
+    a, b = a[examples], b[examples]
     copies, chances = np.bincount(codes), np.zeros(len(a))
     bottom, top = distribution.quantiles(a, b, [[-8.0], [8.0]])
     rivals = np.flatnonzero(top > bottom.max())
@@ -65,7 +66,7 @@ def highest(a: Floats, b: Floats) -> Floats:
     for z, weights in zip(*_gauss(edges[:-1], edges[1:]), strict=True):
         log_below = np.log(distribution.cdf(a, b, np.repeat(z[:, None], len(a), axis=1)))
         others_below = (log_below @ copies)[:, None] - log_below
-        log_density = peak + distribution.log_fall(a, b, z[:, None])
+        log_density = peak + distribution.log_below_peak(a, b, z[:, None])
         chances[rivals] += weights @ np.exp(log_density + others_below)
     return chances[codes] / (chances[rivals] @ copies)
 
@@ -103,7 +104,7 @@ def _leads(shapes: Floats, gap: Floats, kind: Kind) -> Floats:
     w, weights = _gauss(edges[lot, panel], edges[lot, panel + 1])
     at = lot[:, None]
     x, y = np.logaddexp(w, x_bend[at]), y_shift[at] - np.logaddexp(-w, y_bend[at])
-    log_density = distribution.log_fall(a[at], b[at], x + x_shift[at]) + (w - x)
+    log_density = distribution.log_below_peak(a[at], b[at], x + x_shift[at]) + (w - x)
     log_density += distribution.log_peak(a, b)[at]
     areas = (weights * np.exp(log_density) * distribution.cdf(c[at], d[at], y)).sum(axis=1)
     return np.bincount(lot, areas, len(a)).astype(float)

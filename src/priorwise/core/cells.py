@@ -1,8 +1,9 @@
-"""What one cell says: a label, a number in either decimal convention, or nothing."""
+"""What one cell says: a name, a number in either decimal convention, or nothing."""
 
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 
 # How programs write a missing number. A dash is not among them: spreadsheets show zero as one.
 GAPS = frozenset({"", "na", "n/a", "n.a.", "nan", "#n/a", "<na>", "null", ".", "?", "*"})
@@ -23,7 +24,7 @@ _NUMBER = {
     for mark, grouping in _GROUPING.items()
 }
 _PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
-# 007, a well called 1E3, and a barcode with more digits than a float holds.
+# Labels that look like numbers: 007, a well called 1E3, or a barcode too long for a float.
 _CODE = re.compile(r"0\d+|\d+[eE]\d+|\d{16,}")
 
 
@@ -35,8 +36,44 @@ def tidy(text: str) -> str:
 
 
 def folded(name: object) -> str:
-    """The form in which two spellings of one name are equal."""
+    """`name` without its letter case, and with one form for characters that look alike."""
     return unicodedata.normalize("NFKC", tidy(str(name))).casefold()
+
+
+def words(name: object) -> str:
+    """`name` folded, with its underscores as spaces."""
+    return " ".join(folded(name).replace("_", " ").split())
+
+
+def is_gap(cell: object) -> bool:
+    """Whether `cell` is one of the ways to write a missing value."""
+    return folded(cell) in GAPS
+
+
+class Names:
+    """Finds a name among those given, whatever its letter case, spaces and underscores.
+
+    >>> Names(["dish", "Total Seeds"]).find("total_seeds")
+    [1]
+    """
+
+    def __init__(self, names: Iterable[object]) -> None:
+        self._folded: dict[str, list[int]] = {}
+        self._joined: dict[str, list[int]] = {}
+        for position, name in enumerate(names):
+            if text := folded(name):
+                self._folded.setdefault(text, []).append(position)
+                self._joined.setdefault(_joined(text), []).append(position)
+
+    def find(self, name: object) -> list[int]:
+        """The positions of the closest matches. There are several if `name` is ambiguous."""
+        text = folded(name)
+        return self._folded.get(text) or self._joined.get(_joined(text), [])
+
+
+def _joined(text: str) -> str:
+    """Without spaces or underscores, except between digits: plot 1_2 is not plot 12."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", words(text))
 
 
 def number(text: str, mark: str = ".") -> float:

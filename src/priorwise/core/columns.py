@@ -6,20 +6,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priorwise.core import cells, origin
+from priorwise.core.arrays import Counts, Floats, Mask
 from priorwise.core.errors import InputError, listed, unknown
 
 # Beyond this, float64 log-densities lose the digits that tell one value of p from the next.
-MOST_SEEDS = 10**12
+MAX_SEEDS = 10**12
 
 _OUTCOMES = dict.fromkeys(["1", "1.0", "yes", "y", "true"], 1)
 _OUTCOMES |= dict.fromkeys(["0", "0.0", "no", "n", "false"], 0)
-# Case matters here: Na is sodium.
 _PERCENT = re.compile(r"%|per ?cent|(?<![a-z])pct(?![a-z])", re.IGNORECASE)
+# What programs write in place of a label. Case matters: Na is sodium.
 _NO_LABEL = re.compile(r"NA|N/A|n/a|NaN|nan|<NA>|#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)")
+# A number with a mark or a hedge added, such as "25?" or "ca. 25".
 _SPOILT = re.compile(r"(?i)((about|approx|ca?|circa)\W+|[^\w<>≤≥+]*)\d+([.,]\d+)?[^\w+]*|\W+")
+# A number among words, such as "25 °C".
 _WITH_WORDS = re.compile(r"\D*?(-?\d+(?:\.\d+)?)\D*")
 
 
@@ -34,22 +36,17 @@ def check_frame(data: object) -> None:
 def find(data: pd.DataFrame, name: Hashable) -> Hashable:
     """What `data` calls the column `name`, which may differ in case, spaces or underscores."""
     check_frame(data)
-    names, wanted = data.columns.tolist(), cells.folded(name)
+    names = data.columns.tolist()
     found = [known for known in names if isinstance(name, Hashable) and known == name]
-    found = found or [known for known in names if cells.folded(known) == wanted]
-    found = found or [known for known in names if _squeezed(known) == _squeezed(name)]
+    found = found or [names[position] for position in cells.Names(names).find(name)]
     if len(found) > 1:
         raise InputError(f"Several columns are called {name!r}. Give each its own name.")
     if found:
         return found[0]
     source = origin.origin_of(data)
-    if source is not None and wanted in source.left_out:
-        raise InputError(source.left_out[wanted])
+    if source is not None and cells.folded(name) in source.left_out:
+        raise InputError(source.left_out[cells.folded(name)])
     raise unknown("column", name, names)
-
-
-def _squeezed(name: object) -> str:
-    return re.sub(r"(?<!\d)[ _]|[ _](?!\d)", "", cells.folded(name))
 
 
 def column(data: pd.DataFrame, name: Hashable) -> pd.Series:
@@ -60,12 +57,12 @@ def column(data: pd.DataFrame, name: Hashable) -> pd.Series:
     return values
 
 
-def name_rows(values: pd.Series | pd.DataFrame, chosen: NDArray[np.bool_]) -> str:
+def name_rows(values: pd.Series | pd.DataFrame, chosen: Mask) -> str:
     """The chosen rows in words: "rows 5, 9 of trial.csv" if that is known, else by their index."""
     if place := origin.place(values, chosen):
         return place
     plain = "row" if chosen.sum() == 1 else "rows"
-    # Someone who read a sheet would take "row 3" for the sheet's own.
+    # For a table from a file, "row 3" would be mistaken for the file's own row 3.
     word = values.index.name or ("index" if origin.KEY in values.attrs else plain)
     return f"{word} {listed(values.index[chosen])}"
 
@@ -87,7 +84,7 @@ def complete(values: pd.Series) -> pd.Series:
     return values
 
 
-def numbers(values: pd.Series, *, infinite: bool = False) -> NDArray[np.float64]:
+def numbers(values: pd.Series, *, infinite: bool = False) -> Floats:
     """`values` as floats, all finite unless `infinite`."""
     if pd.api.types.is_numeric_dtype(complete(values)):
         result = values.to_numpy(dtype=float)
@@ -97,7 +94,7 @@ def numbers(values: pd.Series, *, infinite: bool = False) -> NDArray[np.float64]
     return result
 
 
-def _parsed(values: pd.Series) -> NDArray[np.float64]:
+def _parsed(values: pd.Series) -> Floats:
     codes, texts = pd.factorize(complete(tidied(values)))
     point, comma = (np.array([cells.number(text, mark) for text in texts]) for mark in ".,")
     neither = np.isnan(point) & np.isnan(comma)
@@ -108,7 +105,7 @@ def _parsed(values: pd.Series) -> NDArray[np.float64]:
     return point[codes]
 
 
-def outcomes(values: pd.Series) -> NDArray[np.int64]:
+def outcomes(values: pd.Series) -> Counts:
     """One seed a row, as 1 or 0, from 1/0, yes/no, y/n or true/false in any case."""
     codes, labels = pd.factorize(complete(tidied(values)))
     result = np.array([_OUTCOMES.get(cells.folded(label), -1) for label in labels], np.int64)[codes]
@@ -117,7 +114,7 @@ def outcomes(values: pd.Series) -> NDArray[np.int64]:
     return result
 
 
-def counts(values: pd.Series) -> NDArray[np.int64]:
+def counts(values: pd.Series) -> Counts:
     """`values` as numbers of seeds."""
     given = numbers(values)
     # A count computed as 0.29 * 100 misses 29 by rounding error alone.
@@ -125,16 +122,14 @@ def counts(values: pd.Series) -> NDArray[np.int64]:
     advice = "Give the number of seeds, not a proportion or a percentage."
     refuse(values, np.abs(given - rounded) > 1e-9, "is not a whole number", advice)
     refuse(values, rounded < 0, "is negative", "Give the number of seeds.")
-    refuse(values, rounded > MOST_SEEDS, f"is above the limit of {MOST_SEEDS:,}", "Check it.")
+    refuse(values, rounded > MAX_SEEDS, f"is above the limit of {MAX_SEEDS:,}", "Check it.")
     return rounded.astype(np.int64)
 
 
-def successes_and_trials(
-    successes: pd.Series, trials: pd.Series
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def successes_and_trials(successes: pd.Series, trials: pd.Series) -> tuple[Counts, Counts]:
     """Both columns as counts, with no more successes than trials in any row."""
     germinated, sown = counts(successes), counts(trials)
-    # Whole percentages would pass for counts, with a precision that no seeds ever gave.
+    # Whole percentages look like counts, and would be taken for more seeds than were sown.
     if _PERCENT.search(str(successes.name)):
         advice = (
             "Give the numbers of seeds that germinated and were sown. If these are numbers of "
@@ -172,7 +167,8 @@ def factor(values: pd.Series) -> pd.Categorical:
     )
     _refuse_twins(labels, str.casefold, "differs only by case from", keep)
     _refuse_twins(labels, lambda label: cells.folded(label).rstrip(".,;"), "is nearly", keep)
-    # Dishes are numbered 1.1, 1.2, ... 1.9, 1.10; a dose typed as 0.5 and 0.50 has no such run.
+    # 1.1 and 1.10 are two labels if dishes are numbered 1.1, ... 1.9, 1.10. Otherwise, as with a
+    # dose typed as 0.5 and 0.50, they are a slip.
     if not any(
         re.fullmatch(r"\d+\.9", level) and f"{level[:-1]}10" in levels.categories
         for level in levels.categories
@@ -201,8 +197,10 @@ def _as_number(label: str) -> Hashable:
 def _refuse_spoilt_numbers(labels: pd.Series, keep: str) -> None:
     """One "ca. 25" or "25 °C" among numbers must not turn a covariate into a factor."""
     uses = labels.value_counts().to_dict()
-    odd = [label for label in uses if np.isnan(cells.number(label))]
-    for label in odd if len(odd) < len(uses) else []:
+    not_numbers = [label for label in uses if np.isnan(cells.number(label))]
+    if len(not_numbers) == len(uses):
+        return
+    for label in not_numbers:
         inner = _WITH_WORDS.fullmatch(label)
         if _SPOILT.fullmatch(label) or (inner and uses[label] < uses.get(inner[1], 0)):
             advice = f"Give a number alone. If it really is a label, {keep}"
@@ -212,6 +210,7 @@ def _refuse_spoilt_numbers(labels: pd.Series, keep: str) -> None:
 def _refuse_twins(labels: pd.Series, key: Callable[[str], Hashable], how: str, keep: str) -> None:
     commonest: dict[Hashable, str] = {}
     for label in labels.value_counts().index:
-        if (twin := commonest.setdefault(key(label), label)) != label:
+        twin = commonest.setdefault(key(label), label)
+        if twin != label:
             advice = f"Spell them alike. If they really are different, {keep}"
             refuse(labels, labels == label, f"{how} {twin!r}", advice)

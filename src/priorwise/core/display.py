@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-MOST_ROWS = 40
+MAX_ROWS = 40
 
 
 class View(NamedTuple):
@@ -22,16 +22,17 @@ class Displayed(ABC):
     """Gives a result its terminal and notebook forms from one View."""
 
     @abstractmethod
-    def _view(self) -> View: ...
+    def view(self) -> View:
+        """The title, table and notes that are printed."""
 
     def __repr__(self) -> str:
-        title, table, notes = self._view()
-        body = [] if table is None else [table.to_string(max_rows=MOST_ROWS, float_format=number)]
+        title, table, notes = self.view()
+        body = [] if table is None else [table.to_string(max_rows=MAX_ROWS, float_format=number)]
         return "\n".join([title, *body, *notes])
 
     def _repr_html_(self) -> str:
-        title, table, notes = self._view()
-        body = "" if table is None else table.to_html(max_rows=MOST_ROWS, float_format=number)
+        title, table, notes = self.view()
+        body = "" if table is None else table.to_html(max_rows=MAX_ROWS, float_format=number)
         lines = "".join(f"<p>{escape(note)}</p>" for note in notes)
         # The classes stop Jupyter from typesetting a label such as $x$.
         return (

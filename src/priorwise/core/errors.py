@@ -1,7 +1,7 @@
 """The errors and the warning that users see, and the wording they share."""
 
 import difflib
-import sys
+import inspect
 import warnings
 from collections.abc import Iterable
 from itertools import islice
@@ -24,8 +24,8 @@ class ReliabilityWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Raise a ReliabilityWarning that points at the user's own line."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(str(PACKAGE)):
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_back and frame.f_code.co_filename.startswith(str(PACKAGE)):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, ReliabilityWarning, stacklevel=level)
 
@@ -45,4 +45,5 @@ def unknown(what: str, value: object, choices: Iterable[object], *, place: str =
     nearest = difflib.get_close_matches(str(value).strip().casefold(), by_spelling, n=1)
     hint = f" Did you mean {by_spelling[nearest[0]]!r}?" if nearest else ""
     options = f" Choose from: {listed(known, most=12)}." if known else " There are none."
-    return InputError(f"{place + ': ' if place else ''}unknown {what} {value!r}.{hint}{options}")
+    prefix = f"{place}: " if place else ""
+    return InputError(f"{prefix}unknown {what} {value!r}.{hint}{options}")

@@ -1,7 +1,8 @@
-"""Checks on single arguments."""
+"""Checks on the arguments that users give."""
 
+import inspect
 import math
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -68,3 +69,28 @@ def as_list(names: str | Iterable[str] | None) -> list[str]:
 def generator(seed: int | None) -> np.random.Generator:
     """A random generator, reproducible unless `seed` is None."""
     return np.random.default_rng(None if seed is None else whole(seed, "seed"))
+
+
+def check_options(
+    given: Collection[str], function: Callable[..., Any], place: str, *, own: Iterable[str] = ()
+) -> None:
+    """Refuse an option that `function` does not take, or the lack of one that it needs.
+
+    `place` is the call that the user made, and `own` names the options that this call keeps for
+    itself. A function that takes **options must check them when it passes them on.
+    """
+    parameters = inspect.signature(function).parameters.values()
+    if any(each.kind is each.VAR_KEYWORD for each in parameters):
+        return
+    options = {
+        each.name: each
+        for each in parameters
+        if each.kind is each.KEYWORD_ONLY or each.default is not each.empty
+    }
+    known = dict.fromkeys([*own, *options])
+    for name in given:
+        if name not in known:
+            raise unknown("option", name, known, place=place)
+    for name, option in options.items():
+        if option.default is option.empty and name not in given:
+            raise InputError(f"{place} needs {name}=.")

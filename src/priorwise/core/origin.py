@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from priorwise.core.arrays import Mask
 from priorwise.core.errors import listed
 
 KEY = "priorwise_origin"
@@ -51,26 +51,29 @@ def origin_of(values: pd.Series | pd.DataFrame) -> Origin | None:
 
 
 def remember(values: pd.Series, data: pd.DataFrame) -> None:
-    """Let `values` call on the other columns of `data` to show which rows it holds."""
-    if (origin := origin_of(data)) is not None:
+    """Record that the column `values` came from `data`, whose other columns identify its rows."""
+    origin = origin_of(data)
+    if origin is not None:
         copy = Origin(origin)
         vars(copy).update(vars(origin), taken_from=data)
         values.attrs = {KEY: copy}
 
 
-def place(values: pd.Series | pd.DataFrame, chosen: NDArray[np.bool_]) -> str | None:
+def place(values: pd.Series | pd.DataFrame, chosen: Mask) -> str | None:
     """The chosen rows as their source knows them, or None if that cannot be proved."""
     origin = origin_of(values)
     if origin is None:
         return None
     now, labels = origin.taken_from, values.index[chosen]
-    # A column that was sorted and renumbered since it was taken no longer speaks for its table.
+    # If the column has been sorted or renumbered since, its table no longer describes its rows.
     if now is None or not values.index.equals(now.index):
         now = pd.DataFrame(values)
     if not _same_rows(now, origin.table, labels):
         return None
     rows = listed(origin.rows[label] for label in labels)
-    return f"row{'s' * (len(labels) > 1)} {rows} of {origin}" if origin else rows
+    if not origin:
+        return rows
+    return f"{'rows' if len(labels) > 1 else 'row'} {rows} of {origin}"
 
 
 def _same_rows(now: pd.DataFrame, then: pd.DataFrame, labels: pd.Index) -> bool:
@@ -82,7 +85,7 @@ def _same_rows(now: pd.DataFrame, then: pd.DataFrame, labels: pd.Index) -> bool:
     unchanged = [name for name in shared if _equal(now[name], then[name].loc[now.index])]
     if len(unchanged) in (0, then.shape[1]):
         return bool(unchanged)
-    # The columns that are as they were must single these rows out.
+    # Some columns were edited, so the unchanged ones must identify these rows on their own.
     kinds = then.groupby(unchanged, dropna=False, observed=True).ngroup()
     return kinds.isin(kinds.loc[labels]).sum() == labels.nunique()
 

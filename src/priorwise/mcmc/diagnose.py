@@ -1,4 +1,4 @@
-"""Did the sampler work? The thresholds are from Vehtari and others (2021) and Betancourt (2016)."""
+"""Did the sampler work? The limit on the energy's mixing is from Betancourt (2016)."""
 
 import hashlib
 from collections.abc import Iterator
@@ -7,18 +7,18 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from priorwise.chains import convergence
+from priorwise.chains.convergence import MAX_RHAT, MIN_ESS
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import listed
 from priorwise.mcmc.fit import Fit, posterior
 from priorwise.results.check import Check
-from priorwise.results.estimate import Floats
 from priorwise.results.verbs import diagnose
 
-MOST_RHAT = 1.01
-LEAST_ESS = 400
-LEAST_BFMI = 0.3
-MOST_AT_DEPTH = 0.01
+MIN_BFMI = 0.3
+MAX_AT_DEPTH = 0.01
 
-# `sample` has worked the table out already. The digest notices draws that were changed since.
+# The table that `sample` worked out is kept, with a hash that shows if the draws have changed.
 _TABLES: WeakKeyDictionary[Fit, tuple[bytes, pd.DataFrame]] = WeakKeyDictionary()
 
 
@@ -44,8 +44,8 @@ def _(fit: Fit) -> Check:
 def needs_only_more_draws(table: pd.DataFrame) -> bool:
     """Whether a diagnosis falls short in a way that a longer run is likely to mend."""
     ess = table[["ess_bulk", "ess_tail"]].to_numpy().min()
-    short = ess < LEAST_ESS or table["r_hat"].max() > MOST_RHAT
-    return bool(short and ess > LEAST_ESS / 8 and not table["divergences"].any())
+    short = ess < MIN_ESS or table["r_hat"].max() > MAX_RHAT
+    return bool(short and ess > MIN_ESS / 8 and not table["divergences"].any())
 
 
 def parameter_draws(fit: Fit) -> tuple[list[str], Floats]:
@@ -60,22 +60,15 @@ def parameter_draws(fit: Fit) -> tuple[list[str], Floats]:
 
 
 def _mixing(names: list[str], draws: Floats) -> pd.DataFrame:
-    from arviz_stats.base import array_stats
-
     table = pd.DataFrame(np.nan, names, ["mean", "sd", "mcse", "ess_bulk", "ess_tail", "r_hat"])
     with np.errstate(invalid="ignore"):
         table["mean"], table["sd"] = draws.mean(axis=(1, 2)), draws.std(axis=(1, 2), ddof=1)
         # ArviZ gives constant draws a full ESS. Here a chain that never moves leaves NaN.
         usable = np.isfinite(draws).all(axis=(1, 2)) & (np.ptp(draws, axis=2) > 0).all(axis=1)
     if usable.any():
-        # ArviZ takes any range under 1e-15 for constant. Scaling by a power of two is exact.
-        unit = 2 ** np.log2(table["sd"].to_numpy()[usable]).round()
-        scaled = draws[usable] / unit[:, None, None]
-        table.loc[usable, "mcse"] = unit * array_stats.mcse(scaled)
-        table.loc[usable, "ess_bulk"] = array_stats.ess(scaled, method="bulk")
-        table.loc[usable, "ess_tail"] = array_stats.ess(scaled, method="tail", prob=(0.05, 0.95))
-        if draws.shape[1] > 1:
-            table.loc[usable, "r_hat"] = array_stats.rhat(scaled)
+        table.loc[usable, "mcse"] = convergence.mcse(draws[usable])
+        for column, values in convergence.mixing(draws[usable]).items():
+            table.loc[usable, column] = values
         # Draws that pile up on one value, such as a p rounded to 1, have lost their tail.
         for end in (draws.min(axis=(1, 2), keepdims=True), draws.max(axis=(1, 2), keepdims=True)):
             table.loc[(draws == end).mean(axis=(1, 2)) > 0.05, "ess_tail"] = np.nan
@@ -90,31 +83,33 @@ def _failures(table: pd.DataFrame, chains: int) -> Iterator[str]:
             f"The draws of {listed(table.index[stuck])} are stuck on one value, or not numbers. "
             "A prior that piles up at 0% or 100% does this: use a milder one."
         )
+    apart = ~stuck & ~(table["r_hat"] <= MAX_RHAT)
     if chains < 2:
         yield "R-hat needs at least two chains. Sample again with chains=4."
-    elif (apart := ~stuck & ~(table["r_hat"] <= MOST_RHAT)).any():
+    elif apart.any():
         yield (
             f"The chains disagree about {listed(table.index[apart])} (R-hat up to "
-            f"{table['r_hat'].max():.3f}, above {MOST_RHAT}). Try more draws= and tune=."
+            f"{table['r_hat'].max():.3f}, above {MAX_RHAT}). Try more draws= and tune=."
         )
     ess = table[["ess_bulk", "ess_tail"]].min(axis=1)
-    if (few := ess < LEAST_ESS).any():
+    few = ess < MIN_ESS
+    if few.any():
         yield (
             f"There are too few effective draws of {listed(table.index[few])} (as few as "
-            f"{ess.min():.0f}, under {LEAST_ESS}). Try more draws=."
+            f"{ess.min():.0f}, under {MIN_ESS}). Try more draws=."
         )
     if run["divergences"]:
         yield (
             f"{run['divergences']:.0f} draws diverged, so part of the posterior may be missed. "
             "Try target_accept=0.999, a simpler model or a firmer prior."
         )
-    if not run["at_max_depth"] <= MOST_AT_DEPTH:
+    if not run["at_max_depth"] <= MAX_AT_DEPTH:
         yield (
             f"{run['at_max_depth']:.0%} of draws reached the greatest tree depth, so the sampler "
             "moved slowly. Try more tune=, or drop terms that the data can hardly tell apart."
         )
-    if not run["bfmi"] >= LEAST_BFMI:
+    if not run["bfmi"] >= MIN_BFMI:
         yield (
-            f"The energy mixes poorly (BFMI {run['bfmi']:.2f}, under {LEAST_BFMI}), so the tails "
+            f"The energy mixes poorly (BFMI {run['bfmi']:.2f}, under {MIN_BFMI}), so the tails "
             "may be missed. Try a firmer prior on the variation."
         )

@@ -1,23 +1,27 @@
 """A model with its draws."""
 
+import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError, warn
-from priorwise.core.options import whole
-from priorwise.models.protocol import Model, Posterior
+from priorwise.core.options import check_options, whole
+from priorwise.mcmc import storage
+from priorwise.models.protocol import Model, Posterior, Replicates, Saved
 from priorwise.results.draws import Draws
 from priorwise.results.verbs import diagnose
 
 if TYPE_CHECKING:
     import xarray as xr
 
-# Draws times observations that are worked on at once.
+T = TypeVar("T")
+
+# The most values, draws times observations, that are worked on at once.
 _AT_ONCE = 1_000_000
 
 
@@ -44,32 +48,33 @@ class Fit(Displayed):
 
     def predict(self, **options: Any) -> Draws:
         """How many of `trials=` seeds will germinate in a new dish. It takes `by=` and `at=`."""
-        return self._answer(self.model.predict, "predict", **options)
+        model = able_to(self, Replicates, "predict")
+        return self._answer(model.predict, "predict", **options)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the data, model, draws and package versions to one netCDF file, for `load_fit`."""
-        from priorwise.mcmc.storage import save_fit
-
-        save_fit(self, path)
+        attributes = {
+            "model": json.dumps(able_to(self, Saved, "save").record()),
+            "description": " ".join(self.model.describe()),
+            "settings": json.dumps(dict(self.settings)),
+            "versions": json.dumps(dict(self.versions)),
+        }
+        storage.write(self.idata, attributes, path)
 
     def _answer(
         self, method: Callable[..., Draws], verb: str, seed: int | None = None, **options: Any
     ) -> Draws:
-        try:
-            answer = method(posterior(self), randomness(self, seed), **options)
-        except TypeError as error:
-            _, found, cause = str(error).partition("() ")
-            if not found or "keyword" not in cause:
-                raise
-            raise InputError(f"{verb} {cause} (see help(fit.{verb})).") from None
-        if answer.notes:
-            notes = [answer._note(at) for at in sorted(answer.notes)]
-            rest = [f"See .notes for {len(notes) - 4:,} more."] * (len(notes) > 4)
-            warn("\n".join([f"{answer.name}:", *notes[:4], *rest]))
+        check_options(options, method, verb, own=["seed"])
+        answer = method(posterior(self), randomness(self, seed), **options)
+        if notes := answer.labelled_notes():
+            lines = [f"{answer.name}:", *notes[:4]]
+            if len(notes) > 4:
+                lines.append(f"See .notes for {len(notes) - 4:,} more.")
+            warn("\n".join(lines))
         return answer
 
-    def _view(self) -> View:
-        title, table, notes = self.model.answers(posterior(self), randomness(self))[0]._view()
+    def view(self) -> View:
+        title, table, notes = self.model.answers(posterior(self), randomness(self))[0].view()
         check = diagnose(self)
         verdict = ["The sampler's checks passed."] if check.passed else ["DO NOT TRUST THIS FIT."]
         run = "{chains} chains of {draws:,} draws, seed {seed}".format(**self.settings)
@@ -102,3 +107,10 @@ def require_fit(value: object, verb: str) -> None:
             f"{verb} takes a Fit, which pw.sample(model) returns. "
             f"It was given a {type(value).__name__}."
         )
+
+
+def able_to(fit: Fit, protocol: Callable[..., T], verb: str) -> T:
+    """The fit's model, if it has the optional part of the protocol that `verb` needs."""
+    if not isinstance(fit.model, protocol):  # type: ignore[arg-type]
+        raise InputError(f"{verb} is not possible for a fit of a {type(fit.model).__name__}.")
+    return fit.model  # type: ignore[return-value]

@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-PATIENCE = 3.0
+QUIET_SECONDS = 3.0
 
 
 @contextmanager
 def compiling(shown: bool) -> Iterator[None]:
     """Say why the wait is long, if it is."""
     message = "Compiling this kind of model. Later fits will not need to."
-    timer = threading.Timer(PATIENCE, print, [message], {"file": sys.stderr, "flush": True})
+    timer = threading.Timer(QUIET_SECONDS, print, [message], {"file": sys.stderr, "flush": True})
     if shown:
         timer.start()
     try:
@@ -30,7 +30,7 @@ def sampling(total: int, label: str, shown: bool) -> Iterator[Callable[[int], No
     with ExitStack() as stack:
 
         def report(done: int) -> None:
-            if shown and not updates and time.monotonic() - began > PATIENCE:
+            if shown and not updates and time.monotonic() - began > QUIET_SECONDS:
                 updates.append(stack.enter_context(_bar(total, label)))
             for update in updates:
                 update(done)

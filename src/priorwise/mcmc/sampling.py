@@ -4,28 +4,26 @@ import secrets
 from dataclasses import asdict, replace
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from priorwise.chains import nuts
+from priorwise.chains.nuts import Trace
 from priorwise.core.errors import InputError, warn
 from priorwise.core.options import flag, fraction, whole
-from priorwise.mcmc import progress as shown
-from priorwise.mcmc.compiled.density import compiled
-from priorwise.mcmc.diagnose import MOST_AT_DEPTH, needs_only_more_draws
+from priorwise.mcmc import progress as display
+from priorwise.mcmc.diagnose import MAX_AT_DEPTH, needs_only_more_draws
 from priorwise.mcmc.fit import Fit
-from priorwise.models.protocol import Model
-from priorwise.results.estimate import Floats
+from priorwise.mcmc.routes import Route, route_of
+from priorwise.models.protocol import Model, Replicates
 from priorwise.results.verbs import diagnose
 
 # A run that fails is repeated with the next of these, as a user would be advised to do.
 TARGETS = (0.8, 0.95, 0.99)
 DRAWS = (1000, 2000, 4000)
-MOST_VALUES = 250_000_000
-MOST_CHAINS = 64
+MAX_VALUES = 250_000_000
+MAX_CHAINS = 64
 
 
 def sample(
@@ -63,33 +61,33 @@ def sample(
         seed=secrets.randbits(32) if seed is None else whole(seed, "seed"),
         target_accept=targets[0],
     )
-    if settings.seed >= 2**63 or settings.chains > MOST_CHAINS:
-        raise InputError(f"seed must be below 2**63, and chains at most {MOST_CHAINS}.")
-    with shown.compiling(flag(progress, "progress")):
-        functions = compiled(model)
-        size = len(functions.starter(model)(0))
-        if size * settings.total > MOST_VALUES:
+    if settings.seed >= 2**63 or settings.chains > MAX_CHAINS:
+        raise InputError(f"seed must be below 2**63, and chains at most {MAX_CHAINS}.")
+    with display.compiling(flag(progress, "progress")):
+        route = route_of(model)
+        size = len(route.start(0))
+        if size * settings.total > MAX_VALUES:
             raise InputError(
                 f"{settings.total:,} draws of {size:,} parameters is above the limit of "
-                f"{MOST_VALUES:,} values. Ask for fewer draws, or for separate lots use pw.exact."
+                f"{MAX_VALUES:,} values. Ask for fewer draws, or for separate lots use pw.exact."
             )
-        density = functions.density(model)
+        route.compile()
 
     label = "Sampling"
     while True:
-        with shown.sampling(settings.total, label, progress) as report:
-            points, statistics = nuts.run(density, functions.starter(model), settings, report)
-        # Where the steps are already so small that trees are cut short, no repeat will help.
-        can_improve = statistics["reached_max_treedepth"].mean() <= MOST_AT_DEPTH
+        with display.sampling(settings.total, label, progress) as report:
+            variables, statistics = route.draw(settings, report)
+        # If trees already reach the greatest depth, smaller steps or more draws will not help.
+        can_improve = statistics["reached_max_treedepth"].mean() <= MAX_AT_DEPTH
         higher = [target for target in targets if target > settings.target_accept]
         if can_improve and higher and statistics["diverging"].any():
             settings, label = replace(settings, target_accept=higher[0]), "Again, in smaller steps"
             continue
-        tree = _tree(model, functions.variables(model, points), functions.dims, statistics)
+        tree = _tree(model, route, variables, statistics)
         fit = Fit(model, tree, asdict(settings), dict(_versions()))
         check = diagnose(fit)
         longer = [length for length in lengths if length > settings.draws]
-        has_room = 2 * size * settings.total <= MOST_VALUES
+        has_room = 2 * size * settings.total <= MAX_VALUES
         if not (can_improve and longer and has_room and needs_only_more_draws(check.table)):
             break
         settings, label = replace(settings, draws=longer[0]), "Again, with more draws"
@@ -98,27 +96,24 @@ def sample(
     return fit
 
 
-def _tree(
-    model: Model,
-    variables: dict[str, Floats],
-    dims: dict[str, list[str]],
-    statistics: dict[str, NDArray[Any]],
-) -> xr.DataTree:
+def _tree(model: Model, route: Route, variables: Trace, statistics: Trace) -> xr.DataTree:
     axes = ["chain", "draw"]
     sizes = statistics["energy"].shape
     counters = {axis: np.arange(size) for axis, size in zip(axes, sizes, strict=True)}
-    used = {dim for names in dims.values() for dim in names}
-    coords = {dim: np.array(of, dtype=object) for dim, of in model.coords().items() if dim in used}
-    posterior = {name: (axes + dims[name], values) for name, values in variables.items()}
+    used = {dim for dims in route.dims.values() for dim in dims}
+    coords = {dim: labels for dim, labels in route.coords.items() if dim in used}
+    posterior = {name: (axes + route.dims[name], values) for name, values in variables.items()}
     recorded = {name: (axes, values) for name, values in statistics.items()}
-    observed = {name: ("observation", of.to_numpy()) for name, of in model.observations().items()}
-    return xr.DataTree.from_dict(
-        {
-            "posterior": xr.Dataset(posterior, counters | coords),
-            "sample_stats": xr.Dataset(recorded, counters),
-            "observed_data": xr.Dataset(observed),
-        }
-    )
+    groups = {
+        "posterior": xr.Dataset(posterior, counters | coords),
+        "sample_stats": xr.Dataset(recorded, counters),
+    }
+    if isinstance(model, Replicates):
+        columns = model.observations().items()
+        groups["observed_data"] = xr.Dataset(
+            {n: ("observation", of.to_numpy()) for n, of in columns}
+        )
+    return xr.DataTree.from_dict(groups)
 
 
 @cache

@@ -1,80 +1,73 @@
-"""A Fit as one netCDF file. The model is stored as JSON, so opening a file runs no code."""
+"""Draws and their attributes as one netCDF file. Opening one runs no code."""
 
 import hashlib
 import io
-import json
 import os
 from pathlib import Path
-
-import xarray as xr
+from typing import TYPE_CHECKING, Any
 
 from priorwise.core.errors import InputError
 from priorwise.core.files import atomic_path
-from priorwise.mcmc.fit import Fit
-from priorwise.models.records import restore
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 FORMAT = "priorwise fit"
 VERSION = 1
-MOST_BYTES = 8 * 2**30
+MAX_BYTES = 8 * 2**30
 
-# HDF5 can hang on a damaged file, or miss the damage. So a digest of the whole follows its end,
+# HDF5 can hang on a damaged file, or miss the damage. So a checksum of the whole follows its end,
 # where other readers ignore it.
-_SEAL = b"priorwise sha256"
-_DIGEST = hashlib.sha256().digest_size
+_CHECKSUM_MARK = b"priorwise sha256"
+_CHECKSUM_SIZE = len(_CHECKSUM_MARK) + hashlib.sha256().digest_size
 
 
-def save_fit(fit: Fit, path: str | os.PathLike[str]) -> None:
-    tree = fit.idata.copy()
-    tree.attrs = {
-        "format": FORMAT,
-        "format_version": VERSION,
-        "model": json.dumps(fit.model.record()),
-        "description": " ".join(fit.model.describe()),
-        "settings": json.dumps(dict(fit.settings)),
-        "versions": json.dumps(dict(fit.versions)),
-    }
-    with atomic_path(path) as draft:
-        tree.to_netcdf(draft, engine="h5netcdf")
-        with draft.open("rb+") as file:
-            file.write(_SEAL + hashlib.file_digest(file, "sha256").digest())
+def write(tree: "xr.DataTree", attributes: dict[str, str], path: str | os.PathLike[str]) -> None:
+    """Write the draws with these attributes, and the format's name and version."""
+    tree = tree.copy()
+    tree.attrs = {"format": FORMAT, "format_version": VERSION, **attributes}
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        # HDF5 writes to memory, since a failed write to disk leaves it to crash the interpreter.
+        content = tree.to_netcdf(engine="h5netcdf")
+        file.write(content)
+        file.write(_checksum(content))
 
 
-def load_fit(path: str | os.PathLike[str]) -> Fit:
-    """Open a file that `fit.save` wrote."""
+def read(path: str | os.PathLike[str]) -> tuple["xr.DataTree", dict[Any, Any]]:
+    """The draws and the attributes that `write` stored."""
+    import xarray as xr
+
     file = Path(path).expanduser()
     try:
-        if file.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path} is above the limit of {MOST_BYTES // 2**30} GiB for a fit.")
+        if file.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is above the limit of {MAX_BYTES // 2**30} GiB for a fit.")
         content = file.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    damaged = f"{path} is damaged, or is not a file that fit.save wrote"
-    body, seal = memoryview(content)[: -len(_SEAL) - _DIGEST], content[-len(_SEAL) - _DIGEST :]
-    if seal != _SEAL + hashlib.sha256(body).digest():
-        raise InputError(
-            f"{damaged}: its checksum is wrong or missing. Another program may have changed it. "
-            "Use the original, or sample again."
+    if content[-_CHECKSUM_SIZE:] != _checksum(memoryview(content)[:-_CHECKSUM_SIZE]):
+        raise damaged(
+            path,
+            "its checksum is wrong or missing. Another program may have changed it. "
+            "Use the original, or sample again",
         )
     try:
         with xr.open_datatree(io.BytesIO(content), engine="h5netcdf") as stored:
             tree = stored.load()
         attributes, tree.attrs = tree.attrs, {}
-        if attributes["format_version"] > VERSION:
-            raise InputError(
-                f"it has format version {attributes['format_version']}, and this priorwise reads "
-                f"up to {VERSION}. Upgrade priorwise."
-            )
-        record, settings, versions = (
-            json.loads(attributes[name]) for name in ("model", "settings", "versions")
-        )
-        model = restore(record)
-        coords, variables = model.coords(), tree.children["posterior"].variables
-        for name in model.reported:
-            for dim in variables[name].dims[2:]:
-                if variables[dim].values.tolist() != coords[str(dim)]:
-                    raise ValueError(f"the draws of {name} do not match the model")
-    except InputError as error:
-        raise InputError(f"Cannot load {path}: {error}") from None
+        is_newer = attributes["format_version"] > VERSION
     except (OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{damaged}: {error!r}.") from None
-    return Fit(model, tree, settings, versions)
+        raise damaged(path, repr(error)) from None
+    if is_newer:
+        raise InputError(
+            f"Cannot load {path}: it has format version {attributes['format_version']}, and this "
+            f"priorwise reads up to {VERSION}. Upgrade priorwise."
+        )
+    return tree, attributes
+
+
+def damaged(path: object, cause: str) -> InputError:
+    return InputError(f"{path} is damaged, or is not a file that fit.save wrote: {cause}.")
+
+
+def _checksum(content: memoryview) -> bytes:
+    return _CHECKSUM_MARK + hashlib.sha256(content).digest()

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from priorwise.core.arrays import Counts
 from priorwise.core.errors import InputError
 
 try:
@@ -28,9 +29,10 @@ import pytensor.tensor as pt
 
 Tensor = Any
 
-# Runs a graph through NumPy as it stands. On thousands of draws at once that is fast, and it
-# compiles nothing.
+# This mode runs a graph through NumPy. It compiles nothing, and is fast on many draws at once.
 INTERPRETED = pytensor.compile.Mode(linker="py", optimizer=None)
+# The same for PyMC's verbs, which need a few rewrites.
+UNCOMPILED = pytensor.compile.Mode(linker="py", optimizer="fast_compile")
 
 # PyTensor's graph tools and functions keep state, so one thread uses them at a time.
 LOCK = threading.RLock()
@@ -39,31 +41,25 @@ LOCK = threading.RLock()
 def containers(inputs: Mapping[str, NDArray[Any]]) -> dict[str, Tensor]:
     """A pm.Data for each input, so that one compiled graph serves data of any value and size.
 
-    Give counts as floats: PyMC 5 wraps integers to 32 bits.
+    Give counts as floats, since PyMC wraps integers to 32 bits.
     """
     return {name: pm.Data(name, values) for name, values in inputs.items()}
 
 
-def standard_deviation(name: str, scale: Tensor, dims: str | None = None) -> Tensor:
-    """A half-normal SD, which NUTS sees reflected at zero.
+def count_data(name: str, counts: Counts, dims: str) -> Tensor:
+    """A pm.Data of whole numbers. PyMC wraps integers to 32 bits, so larger ones go as floats."""
+    if counts.max() < 2**31:
+        return pm.Data(name, counts, dims=dims)
+    return pm.Data(name, counts.astype(float), dims=dims).astype("int64")
 
-    On the usual log scale, an SD that may be near zero has a long tail in which chains linger.
-    """
-    return pm.HalfNormal(name, scale, dims=dims, default_transform=_Reflected())
 
-
-class _Reflected(pm.distributions.transforms.Transform):
-    name = "reflected"
-    ndim_supp = 0
-
-    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return value
-
-    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return pt.abs(value)
-
-    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return pt.zeros_like(value)
+def draw_prior(
+    model: "pm.Model", names: list[str], draws: int, rng: np.random.Generator
+) -> dict[str, NDArray[Any]]:
+    """Draws of these variables from the prior, as one chain."""
+    with LOCK:
+        values = pm.draw([model[name] for name in names], draws, rng, mode=UNCOMPILED)
+    return {name: drawn[None] for name, drawn in zip(names, values, strict=True)}
 
 
 def evaluate(graph: Callable[..., Any], *arrays: Any) -> Any:

@@ -1,7 +1,7 @@
 """The germination of one seed lot, or of many separate lots."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from scipy import special
 
 from priorwise.core import columns
+from priorwise.core.arrays import Counts, Floats
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError
 from priorwise.core.options import one_of, whole
 from priorwise.models.protocol import Picture, Posterior, Statistic
-from priorwise.models.records import labels_record
+from priorwise.models.records import labels_from_record, labels_record
 from priorwise.results.beta import Beta
 from priorwise.results.draws import Draws
-from priorwise.results.estimate import Floats
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -70,6 +70,17 @@ class Proportion(Displayed):
     def to_pymc(self) -> "pm.Model":
         """The model in PyMC."""
         # Imported here so that the exact answer never waits for PyMC.
+        from priorwise.models.backend import count_data, pm
+
+        # PyMC 5 would round a Python float to single precision.
+        alpha, beta = np.float64(self.prior.alpha), np.float64(self.prior.beta)
+        with pm.Model(coords=self.coords()) as model:
+            sown = count_data("sown", self.trials, dims="lot")
+            p = pm.Beta("p", alpha, beta, dims="lot")
+            pm.Binomial("germinated", n=sown, p=p, observed=1.0 * self.successes, dims="lot")
+        return model
+
+    def sampler_graph(self) -> "pm.Model":
         from priorwise.models.backend import containers, pm
 
         with pm.Model(coords=self.coords()) as model:
@@ -80,7 +91,7 @@ class Proportion(Displayed):
 
     @property
     def structure(self) -> Hashable:
-        return "Proportion"
+        return ()
 
     @property
     def reported(self) -> list[str]:
@@ -92,11 +103,8 @@ class Proportion(Displayed):
         return dict(zip(("alpha", "beta", "successes", "trials"), arrays, strict=True))
 
     def coords(self) -> dict[str, list[str]]:
-        return {
-            "lot": [
-                " ".join(map(str, lot)) if type(lot) is tuple else str(lot) for lot in self.lots
-            ]
-        }
+        labels = (lot if isinstance(lot, tuple) else (lot,) for lot in self.lots)
+        return {"lot": [" ".join(map(str, label)) for label in labels]}
 
     def start(self, rng: np.random.Generator) -> dict[str, Floats]:
         share = (self.successes + 0.5) / (self.trials + 1)
@@ -124,7 +132,7 @@ class Proportion(Displayed):
     def observations(self) -> pd.DataFrame:
         return pd.DataFrame({"count": self.successes, "trials": self.trials}, self.lots)
 
-    def replicate(self, draws: Posterior, rng: np.random.Generator) -> NDArray[np.int64]:
+    def replicate(self, draws: Posterior, rng: np.random.Generator) -> Counts:
         return rng.binomial(self.trials, draws["p"])
 
     def statistics(self, draws: Posterior) -> list[Statistic]:
@@ -132,7 +140,7 @@ class Proportion(Displayed):
         advice = "The prior and the counts disagree. Check both, or use a weaker prior."
         return [Statistic("successes", lots, lambda counts: 1.0 * counts, advice, "count")]
 
-    def log_likelihood(self, draws: Posterior) -> tuple[Floats, NDArray[np.int64]]:
+    def log_likelihood(self, draws: Posterior) -> tuple[Floats, Counts]:
         from priorwise.models.parts.final_counts import log_probability
 
         values = log_probability(self.successes, self.trials, draws["p"], None)
@@ -150,7 +158,12 @@ class Proportion(Displayed):
             "prior": np.array([self.prior.alpha, self.prior.beta]).tolist(),
         }
 
-    def _view(self) -> View:
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        successes = pd.Series(record["successes"], labels_from_record(record["lots"]))
+        return cls(successes, record["trials"], prior=Beta(*record["prior"]))
+
+    def view(self) -> View:
         table = pd.DataFrame({"successes": self.successes, "trials": self.trials}, self.lots)
         return View(f"Proportion with the prior {self.prior}", table)
 

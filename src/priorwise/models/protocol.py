@@ -1,14 +1,18 @@
-"""What sampling, the checks, plots and reports need of a model."""
+"""What sampling, the checks, plots and reports need of a model.
+
+Only `Model` is required. Each of the other protocols adds the verbs that its docstring names.
+"""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeGuard, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from priorwise.core.arrays import Counts, Floats
 from priorwise.results.draws import Draws
-from priorwise.results.estimate import Floats, Scale
+from priorwise.results.estimate import Scale
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -22,7 +26,7 @@ class Statistic(NamedTuple):
 
     name: str
     labels: list[str]
-    # From counts with the axes (data set, observation) to values with the axes (data set, label).
+    # From data with the axes (data set, observation) to values with the axes (data set, label).
     measure: Callable[[NDArray[Any]], Floats]
     advice: str
     scale: Scale = "number"
@@ -44,54 +48,109 @@ class Picture(NamedTuple):
 
 @runtime_checkable
 class Model(Protocol):
-    """A model whose variables are scalars, or vectors along one of its `coords`."""
-
-    @property
-    def structure(self) -> Hashable:
-        """Equal for two models whose graphs differ only in `inputs` and `coords`."""
+    """What `sample`, `diagnose` and `report` need."""
 
     @property
     def reported(self) -> list[str]:
-        """The variables that answers are made from. The others only help the sampler."""
+        """The variables that answers are made from."""
+
+    def to_pymc(self) -> "pm.Model":
+        """The model as it is stated, with plain priors and observed variables."""
+
+    def describe(self) -> list[str]:
+        """The model and its priors, in sentences."""
+
+    def estimate(
+        self, draws: Posterior, rng: np.random.Generator, /, *arguments: Any, **options: Any
+    ) -> Draws: ...
+
+    def answers(self, draws: Posterior, rng: np.random.Generator) -> list[Draws]:
+        """The estimates that sum up a fit."""
+
+
+@runtime_checkable
+class Replicates(Protocol):
+    """What `ppc`, `compare` and `fit.predict` need."""
+
+    def observations(self) -> pd.DataFrame:
+        """One labelled row for each observation. Its value is in the first column."""
+
+    def replicate(self, draws: Posterior, rng: np.random.Generator) -> NDArray[Any]:
+        """A repeat of the experiment, with the axes (chain, draw, observation)."""
+
+    def statistics(self, draws: Posterior) -> list[Statistic]: ...
+
+    def log_likelihood(self, draws: Posterior) -> tuple[Floats, Counts]:
+        """Of each unit that LOO leaves out, and how many such units the data hold."""
+
+    def predict(
+        self, draws: Posterior, rng: np.random.Generator, /, *arguments: Any, **options: Any
+    ) -> Draws: ...
+
+
+@runtime_checkable
+class Refitted(Protocol):
+    """What `compare` needs to leave out a unit by fitting again."""
+
+    def without(self, position: int) -> Model | None:
+        """The same model without one unit of the data, or None if fitting it would take long."""
+
+
+@runtime_checkable
+class Drawn(Protocol):
+    """What `plot` needs to draw the estimates beside the data."""
+
+    def picture(
+        self, draws: Posterior, rng: np.random.Generator, /, *arguments: Any, **options: Any
+    ) -> Picture: ...
+
+
+@runtime_checkable
+class Saved(Protocol):
+    """What `fit.save` and `load_fit` need to keep the model beside its draws."""
+
+    def record(self) -> dict[str, Any]:
+        """The data and settings as JSON values. "model" is the name in `registry.py`."""
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        """The inverse of `record`. It checks the values as if the user had typed them."""
+
+
+@runtime_checkable
+class Reusable(Protocol):
+    """What the fast route needs, to compile once for all models of the same structure.
+
+    Every variable of `sampler_graph` is a scalar, or a vector along one of the `coords`.
+    """
+
+    @property
+    def structure(self) -> Hashable:
+        """Equal for two models of one class whose graphs differ only in `inputs` and `coords`."""
 
     def inputs(self) -> dict[str, NDArray[Any]]:
         """The value of every pm.Data container, priors included."""
 
     def coords(self) -> dict[str, list[str]]: ...
 
-    def to_pymc(self) -> "pm.Model": ...
-
     def start(self, rng: np.random.Generator) -> dict[str, Floats]:
         """A chain's first point, unconstrained, for the variables that need better than 0 ± 1."""
 
-    def estimate(
-        self, draws: Posterior, rng: np.random.Generator, /, *none: Any, **options: Any
-    ) -> Draws: ...
+    def sampler_graph(self) -> "pm.Model":
+        """The posterior of `to_pymc`, in coordinates that suit NUTS."""
 
-    def predict(
-        self, draws: Posterior, rng: np.random.Generator, /, *none: Any, **options: Any
-    ) -> Draws: ...
 
-    def answers(self, draws: Posterior, rng: np.random.Generator) -> list[Draws]:
-        """The estimates that sum up a fit."""
+def overrides_the_model(model: object) -> bool:
+    """Whether this is a builder whose `to_pymc` was replaced, leaving its other views behind."""
+    for owner in (model, *type(model).__mro__):
+        defined = getattr(owner, "__dict__", {})
+        if "sampler_graph" in defined:
+            return False
+        if "to_pymc" in defined:
+            return hasattr(model, "sampler_graph")
+    return False
 
-    def picture(
-        self, draws: Posterior, rng: np.random.Generator, /, *none: Any, **options: Any
-    ) -> Picture: ...
 
-    def observations(self) -> pd.DataFrame:
-        """One labelled row per observed count, with at least the columns `count` and `trials`."""
-
-    def replicate(self, draws: Posterior, rng: np.random.Generator) -> NDArray[np.int64]:
-        """The counts of a repeat of the experiment, with the axes (chain, draw, observation)."""
-
-    def statistics(self, draws: Posterior) -> list[Statistic]: ...
-
-    def log_likelihood(self, draws: Posterior) -> tuple[Floats, NDArray[np.int64]]:
-        """Of each unit that LOO leaves out, and how many such units the data hold."""
-
-    def describe(self) -> list[str]:
-        """The model and its priors, in sentences."""
-
-    def record(self) -> dict[str, Any]:
-        """The data and settings as JSON values, from which `records.restore` builds the model."""
+def is_reusable(model: object) -> TypeGuard[Reusable]:
+    """Whether `model` can take the fast route."""
+    return isinstance(model, Reusable) and not overrides_the_model(model)

@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from priorwise.core.arrays import Floats, Mask
 from priorwise.core.display import Displayed, View, number
 from priorwise.core.errors import InputError, listed
-from priorwise.networks.cases.tally import Mask, Tally
+from priorwise.networks.cases.counting import WeightedCases
 from priorwise.networks.elimination.factors import Factors
 from priorwise.networks.nodes import rows
 from priorwise.networks.nodes.graph import graph_of
-from priorwise.networks.nodes.rows import Floats
 from priorwise.networks.nodes.table import Table
 
 VERSION = 1
 _ARRAYS = ("prior", "counts", "fitted")
 
 
-class Learnt(NamedTuple):
+class LearntTable(NamedTuple):
     """One table's prior counts, the counts of its complete cases, and its probabilities.
 
     A decision is not learnt, and has None for the first two.
@@ -43,8 +43,8 @@ class Training(Displayed):
     `incomplete` holds the cases with such gaps, since no counts can stand for them.
     """
 
-    tables: Mapping[str, Learnt]
-    incomplete: Tally
+    tables: Mapping[str, LearntTable]
+    incomplete: WeightedCases
     cases: float
     converged: bool = True
     iterations: int = 0
@@ -127,7 +127,7 @@ class Training(Displayed):
                 states = [self.tables[p].states[at] for p, at in zip(parents, row, strict=True)]
                 yield name, rows.describe(parents, states)
 
-    def _view(self) -> View:
+    def view(self) -> View:
         masks = self._uninformed
         table = pd.DataFrame(
             [(self.direct(name).sum(), mask.size, mask.sum()) for name, mask in masks.items()],
@@ -157,11 +157,12 @@ class Training(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as plain JSON values."""
-        tables = {
-            name: {"states": list(table.states), "parents": list(table.parents)}
-            | {key: a.ravel().tolist() for key in _ARRAYS if (a := getattr(table, key)) is not None}
-            for name, table in self.tables.items()
-        }
+        tables: dict[str, dict[str, Any]] = {}
+        for name, table in self.tables.items():
+            tables[name] = {"states": list(table.states), "parents": list(table.parents)}
+            for key in _ARRAYS:
+                if getattr(table, key) is not None:
+                    tables[name][key] = getattr(table, key).ravel().tolist()
         return {
             "version": VERSION,
             "cases": self.cases,
@@ -195,10 +196,10 @@ class Training(Displayed):
             raise InputError(f"the record of training cannot be used: {cause}.") from None
 
 
-def _restored(record: Mapping[str, Any]) -> tuple[dict[str, Learnt], Tally]:
+def _restored(record: Mapping[str, Any]) -> tuple[dict[str, LearntTable], WeightedCases]:
     given = record["tables"]
     graph = graph_of(tuple((n, tuple(t["parents"]), len(t["states"])) for n, t in given.items()))
-    blank = Tally(graph, {}, _amounts(record["weights"], (-1,)))
+    blank = WeightedCases(graph, {}, _amounts(record["weights"], (-1,)))
     tables = {}
     for name, table in given.items():
         shape = blank.shape(name)
@@ -208,7 +209,7 @@ def _restored(record: Mapping[str, Any]) -> tuple[dict[str, Learnt], Tally]:
             if not prior.any(axis=-1).all():
                 raise ValueError(f"a row of {name} has no prior counts")
         states = tuple(map(str, table["states"]))
-        tables[name] = Learnt(states, tuple(table["parents"]), prior, counts, fitted)
+        tables[name] = LearntTable(states, tuple(table["parents"]), prior, counts, fitted)
     findings = {}
     for name, cells in record["findings"].items():
         found, size = np.array(cells), blank.shape(name)[-1]
@@ -218,7 +219,7 @@ def _restored(record: Mapping[str, Any]) -> tuple[dict[str, Learnt], Tally]:
             findings[name] = found.astype(np.min_scalar_type(-size - 1))
         else:
             raise ValueError(f"the findings of {name} are not one state for each case")
-    return tables, Tally(graph, findings, blank.weights)
+    return tables, WeightedCases(graph, findings, blank.weights)
 
 
 def _amounts(values: Any, shape: tuple[int, ...]) -> Floats:

@@ -2,8 +2,7 @@
 
 from priorwise.plots import exact
 from priorwise.plots.dispatch import plot
-from priorwise.plots.fits import fit as fits
-from priorwise.plots.networks import analyses, evaluation
-from priorwise.plots.networks import network as networks
+from priorwise.plots.fits import fit
+from priorwise.plots.networks import analyses, evaluation, network
 
-__all__ = ["analyses", "evaluation", "exact", "fits", "networks", "plot"]
+__all__ = ["analyses", "evaluation", "exact", "fit", "network", "plot"]

@@ -1,15 +1,15 @@
 """The `plot` verb. Each module of this package registers the results that it draws."""
 
-from functools import singledispatch
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from priorwise.core.errors import InputError
+from priorwise.results.verbs import verb
 
 
-@singledispatch
+@verb
 def plot(result: object, **options: Any) -> Axes | Figure:
     """Draw a result, on `ax=` if given, without showing it.
 

@@ -10,14 +10,14 @@ from scipy import special
 from priorwise.conjugate import distribution
 from priorwise.conjugate.exact import Exact
 from priorwise.conjugate.predictive import Predictive
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.core.options import one_of
 from priorwise.plots import style
 from priorwise.plots.dispatch import plot
 from priorwise.plots.intervals import Interval, interval_name, intervals, row_labels
-from priorwise.results.estimate import Floats
 
-_MOST_BARS = 150
+_MAX_BARS = 150
 
 
 @plot.register
@@ -72,7 +72,7 @@ def _predictive(
         return intervals(predictive, ax=ax, level=level, interval=interval, sort=sort)
     lower, upper = predictive.summary(level, interval=interval)[["lower", "upper"]].iloc[0]
     first, last = 0, predictive.trials
-    if predictive.trials > _MOST_BARS:
+    if predictive.trials > _MAX_BARS:
         first, last = predictive.summary(max(level, 0.9999))[["lower", "upper"]].iloc[0]
     first, last = min(first, lower), max(last, upper)
     counts = np.unique(np.append(np.linspace(first, last, 400).round(), [lower, upper]))
@@ -81,7 +81,7 @@ def _predictive(
 
     ax = style.axes(ax)
     label = f"{interval_name(level, interval)}: {lower:,.0f} to {upper:,.0f}"
-    if last - first <= _MOST_BARS:
+    if last - first <= _MAX_BARS:
         ax.bar(counts[~inside], chances[~inside], color="0.75")
         ax.bar(counts[inside], chances[inside], color=style.BLUE, label=label)
     else:
@@ -99,7 +99,7 @@ def _prior_to_posterior(ax: Axes, lot: Exact, limits: Floats, interval: str) -> 
     # Scaled to an area of one, the likelihood is a Beta density too.
     likelihood = (successes + 1.0, trials - successes + 1.0)
     posterior = (lot.posterior.alpha, lot.posterior.beta)
-    # A prior that spreads much wider than the other two is the one curve left out of a zoom.
+    # If the prior alone is too wide for a zoom, the window fits the other two curves.
     a, b = np.transpose([prior, posterior, likelihood if trials else posterior])
     window = density_window(a, b, limits)
     if window == (0, 1):

@@ -8,15 +8,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.plots import style
 from priorwise.plots.dispatch import plot
-from priorwise.results.estimate import Estimate, Floats
+from priorwise.results.estimate import Estimate
 
 Interval = Literal["eti", "hdi"]
 
-MOST_ROWS = 500
-_SMALLEST_TYPE = 4.0
+MAX_ROWS = 500
+_SMALLEST_FONT = 4.0
 _LONGEST_LABEL = 60
 
 
@@ -31,9 +32,9 @@ def intervals(
 ) -> Axes:
     """Medians and intervals, from the top down. An arrow stands for an end that is unbounded."""
     rows = len(estimate)
-    if rows > MOST_ROWS:
+    if rows > MAX_ROWS:
         raise InputError(
-            f"There are {rows:,} rows, and a plot can label at most {MOST_ROWS}. "
+            f"There are {rows:,} rows, and a plot can label at most {MAX_ROWS}. "
             "Use select() to keep some, or draw a histogram of summary()['median']."
         )
     summary = estimate.summary(level, interval=interval).reset_index(drop=True)
@@ -42,7 +43,8 @@ def intervals(
         summary = summary.sort_values(["median", "lower"], ascending=False)
     median, lower, upper = summary[["median", "lower", "upper"]].to_numpy(dtype=float).T
 
-    size = (9.0 if rows <= 60 else 7.0) if ax is None else _type_size(ax, rows)
+    usual_size = 9.0 if rows <= 60 else 7.0
+    size = usual_size if ax is None else _font_size(ax, rows)
     width = 5.0 + max(summary["label"].str.len().max(), 14) * size / 100
     ax = style.axes(ax, (width, 1.5 + rows * size / (34 if rows <= 12 else 50)))
     left, right = _horizontal_axis(ax, estimate, np.array([median, lower, upper]))
@@ -60,11 +62,11 @@ def intervals(
         look = {"color": style.BLUE, "ms": size * 0.6, "clip_on": False, "in_layout": chosen.any()}
         ax.plot(at[chosen], heights[chosen], marker, **look)
     for height in heights[~known]:
-        words = "infinite" if np.isinf(lower[height]) and lower[height] == upper[height] else None
+        is_infinite = np.isinf(lower[height]) and lower[height] == upper[height]
         ax.text(
             0.5,
             height,
-            words or "not determined",
+            "infinite" if is_infinite else "not determined",
             transform=ax.get_yaxis_transform(),
             color=style.GREY,
             size=size,
@@ -100,10 +102,10 @@ def row_labels(estimate: Estimate) -> list[str]:
     return labels
 
 
-def _type_size(ax: Axes, rows: int) -> float:
+def _font_size(ax: Axes, rows: int) -> float:
     """The largest type, in points, with which the rows fit on the user's axes."""
     points = ax.get_window_extent().height / ax.figure.dpi * 72
-    if points / rows < _SMALLEST_TYPE:
+    if points / rows < _SMALLEST_FONT:
         raise InputError(
             f"{rows} labels would overlap on axes {points / 72:.1f} inches high. Make them about "
             f"{rows / 8:.0f} inches high, or leave out ax= for a figure that fits."
@@ -116,10 +118,9 @@ def _horizontal_axis(ax: Axes, estimate: Estimate, values: Floats) -> tuple[floa
     unit = "\n(percentage points)" if estimate.scale == "points" else ""
     ax.set_xlabel(style.plain(textwrap.fill(estimate.name, 60) + unit))
     shown = values[np.isfinite(values)]
-    ratio = " ratio from " in estimate.name
-    if ratio or estimate.scale == "points" or " difference from " in estimate.name:
-        ax.axvline(float(ratio), color=style.GREY, linewidth=1, linestyle="--")
-        shown = np.append(shown, float(ratio))
+    if estimate.no_effect is not None:
+        ax.axvline(estimate.no_effect, color=style.GREY, linewidth=1, linestyle="--")
+        shown = np.append(shown, estimate.no_effect)
     low, high = (shown.min(), shown.max()) if shown.size else (0.0, 1.0)
     # An open end needs room for its arrow.
     margin = 0.05 if np.isfinite(values).all() else 0.15

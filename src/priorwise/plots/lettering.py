@@ -1,14 +1,11 @@
 """Users' labels made fit for a figure: wrapped, measured, and never typeset."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
-
-from priorwise.networks.nodes.table import Table
 
 # Hinting makes small type wider than its outlines.
 _SLACK = 1.06
@@ -60,23 +57,6 @@ def wrapped(label: object, width: int, most: int) -> list[str]:
     if len(lines) > most:
         lines[most - 1 :] = ["…" + text[1 - width :].lstrip()]
     return [line.strip() for line in lines]
-
-
-def node_labels(tables: Iterable[Table]) -> dict[str, str]:
-    """Each node's title or else its name, and both where titles would not tell nodes apart."""
-    titles = {table.name: table.title for table in tables}
-    return dict(zip(titles, _distinct(titles, titles.values()), strict=True))
-
-
-def state_labels(table: Table) -> list[str]:
-    """The same for a node's states."""
-    return _distinct(map(str, table.states), table.state_titles or [""] * len(table.states))
-
-
-def _distinct(names: Iterable[str], titles: Iterable[str]) -> list[str]:
-    pairs = [(name, title.strip() or name) for name, title in zip(names, titles, strict=True)]
-    uses = Counter(title for _, title in pairs)
-    return [title if uses[title] == 1 or title == n else f"{title} ({n})" for n, title in pairs]
 
 
 def percent(probability: float) -> str:

@@ -1,5 +1,6 @@
 """A grid of axes, and the legend that they share."""
 
+import math
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -12,7 +13,7 @@ from priorwise.plots import style
 def grid(count: int, columns: int, size: tuple[float, float], **shared: Any) -> list[Axes]:
     """`count` panels in a new figure, row by row. Each has about `size` inches."""
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     inches = (0.6 + columns * size[0], 1.0 + rows * size[1])
     _, cells = plt.subplots(
         rows, columns, figsize=inches, layout="constrained", squeeze=False, **shared

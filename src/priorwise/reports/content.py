@@ -12,13 +12,13 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from priorwise.core.display import number
-from priorwise.core.errors import ImpossibleEvidence, InputError, listed
+from priorwise.core.errors import ImpossibleEvidence, InputError
 from priorwise.plots import plot
-from priorwise.results.check import Check
+from priorwise.results.check import Check, Outcome
 
-MOST_ROWS = 500
+MAX_ROWS = 500
 _DPI = 150
-_MOST_PIXELS = 24e6
+_MAX_PIXELS = 24e6
 
 
 class Row(NamedTuple):
@@ -27,7 +27,7 @@ class Row(NamedTuple):
     caution: str = ""
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     """A table, and how many of its rows were left out."""
 
     caption: str
@@ -49,18 +49,18 @@ class Sentence(NamedTuple):
     caution: str = ""
 
 
-class Answer(NamedTuple):
+class Section(NamedTuple):
+    """A part of the answer in words."""
+
     heading: str
     sentences: list[Sentence]
 
 
 class Verdict(NamedTuple):
-    """`passed` is None for a check that could not be made."""
-
     question: str
-    passed: bool | None
+    outcome: Outcome
     messages: Sequence[str]
-    table: Grid | None = None
+    table: TextTable | None = None
     image: Image | None = None
 
 
@@ -68,9 +68,9 @@ class Verdict(NamedTuple):
 class Content:
     title: str
     subject: str
-    answers: list[Answer]
+    answers: list[Section]
     reading: str
-    tables: list[Grid]
+    tables: list[TextTable]
     images: list[Image]
     verdicts: Sequence[Verdict] = ()
     methods: list[str]
@@ -85,12 +85,7 @@ def content(result: object, **options: Any) -> Content:
     )
 
 
-def refuse(options: dict[str, Any], takes: str = "only title=") -> None:
-    if options:
-        raise InputError(f"This report takes {takes}, not {listed(f'{o}=' for o in options)}.")
-
-
-def grid(caption: str, table: pd.DataFrame, *, most: int = MOST_ROWS) -> Grid:
+def text_table(caption: str, table: pd.DataFrame, *, most: int = MAX_ROWS) -> TextTable:
     """The first rows of `table`, as text."""
     shown = table.iloc[:most]
     labels = shown.index if isinstance(shown.index, pd.MultiIndex) else ([i] for i in shown.index)
@@ -99,7 +94,7 @@ def grid(caption: str, table: pd.DataFrame, *, most: int = MOST_ROWS) -> Grid:
         for label, values in zip(labels, shown.itertuples(index=False, name=None), strict=True)
     ]
     headings = ["" if name is None else str(name) for name in [*table.index.names, *table.columns]]
-    return Grid(caption, headings, rows, len(table) - len(shown))
+    return TextTable(caption, headings, rows, len(table) - len(shown))
 
 
 def image(caption: str, result: object, **options: Any) -> Image:
@@ -109,8 +104,9 @@ def image(caption: str, result: object, **options: Any) -> Image:
         with plt.ioff():
             figure: Any = plot(result, **options).figure
             width, height = figure.get_size_inches()
-            dpi = min(_DPI, (_MOST_PIXELS / (width * height)) ** 0.5)
-            figure.savefig(png := io.BytesIO(), format="png", dpi=dpi, facecolor="white")
+            dpi = min(_DPI, (_MAX_PIXELS / (width * height)) ** 0.5)
+            png = io.BytesIO()
+            figure.savefig(png, format="png", dpi=dpi, facecolor="white")
     except ImpossibleEvidence:
         raise
     except InputError as too_large:
@@ -122,9 +118,9 @@ def image(caption: str, result: object, **options: Any) -> Image:
 
 
 def verdict(question: str, check: Check, if_passed: str, figure: Image | None = None) -> Verdict:
-    table = None if check.table.empty else grid(check.name, check.table)
-    messages = [if_passed] * check.passed + list(check.messages)
-    return Verdict(question, check.passed, messages, table, figure)
+    table = None if check.table.empty else text_table(check.name, check.table)
+    messages = [if_passed, *check.messages] if check.passed else check.messages
+    return Verdict(question, check.outcome, messages, table, figure)
 
 
 def software(*packages: str) -> str:

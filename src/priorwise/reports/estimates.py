@@ -1,13 +1,11 @@
 """The report of an Estimate, and the words and table that a Fit's report shares."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from priorwise.conjugate.exact import Exact
 from priorwise.reports import content as parts
-from priorwise.reports.content import Answer, Content, Grid, Sentence
+from priorwise.reports.content import Content, Section, Sentence, TextTable
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Estimate
 from priorwise.results.labels import describe
@@ -17,13 +15,12 @@ READING = (
     "prior, there is a 95% probability that the value lies in that interval: "
     "this is what 'very probably' means here."
 )
-MOST_SENTENCES = 9
+MAX_SENTENCES = 9
 _UNITS = {"proportion": "%", "points": " percentage points"}
 
 
 @parts.content.register
-def _(estimate: Estimate, **options: Any) -> Content:
-    parts.refuse(options)
+def _(estimate: Estimate) -> Content:
     subject, method = _origin(estimate)
     made = (
         f"Intervals are equal-tailed. Written by {parts.software('priorwise', 'numpy', 'scipy')}."
@@ -39,40 +36,41 @@ def _(estimate: Estimate, **options: Any) -> Content:
     )
 
 
-def in_words(estimate: Estimate) -> Answer:
+def in_words(estimate: Estimate) -> Section:
     """A sentence for each quantity or, if there are many, for the highest and the lowest."""
     positions, leads, rest = np.arange(len(estimate)), [""] * len(estimate), []
-    if len(estimate) > MOST_SENTENCES:
+    if len(estimate) > MAX_SENTENCES:
         medians = pd.Series(estimate.summary()["median"].to_numpy()).dropna()
         positions = np.array([medians.idxmax(), medians.idxmin()] if len(medians) else [], int)
         leads = ["Highest median, ", "Lowest median, "][: len(positions)]
-        text = f"The table has {'all' if len(estimate) <= parts.MOST_ROWS else 'the first of the'} "
+        text = f"The table has {'all' if len(estimate) <= parts.MAX_ROWS else 'the first of the'} "
         text += f"{len(estimate):,} estimates."
         if undetermined := len(estimate) - len(medians):
             text += f" The data give no median for {undetermined:,}, left out of this ranking."
         caution = f"read the note on {len(estimate.notes):,} of them." if estimate.notes else ""
         rest = [Sentence(text, caution)]
     # Rounded along with the table's rows, so that the words and the table agree.
-    rounded = np.union1d(np.arange(min(len(estimate), parts.MOST_ROWS)), positions)
-    written, sentences = estimate._subset(rounded)._formatted(), []
+    rounded = np.union1d(np.arange(min(len(estimate), parts.MAX_ROWS)), positions)
+    unit = _UNITS.get(estimate.scale, f" {estimate.unit}".rstrip())
+    written, sentences = estimate.subset(rounded).formatted(), []
     for position, lead in zip(positions.tolist(), leads, strict=True):
         row = written.iloc[np.searchsorted(rounded, position)]
         alone = len(estimate) == 1 and estimate.labels[0] in ("all", 0)
         label = "" if alone else f"{describe(estimate.labels, position)}: "
-        text = lead + label + _value(row, _UNITS.get(estimate.scale, ""))
+        text = lead + label + _value(row, unit)
         # A label keeps its own case: pH is not PH.
         sentences.append(
             Sentence(capital(text) if alone else text, estimate.notes.get(position, ""))
         )
-    return Answer(capital(estimate.name), sentences + rest)
+    return Section(capital(estimate.name), sentences + rest)
 
 
-def table(estimate: Estimate) -> Grid:
+def table(estimate: Estimate) -> TextTable:
     """The summary as it prints, with each caution under its own row."""
-    shown = estimate._subset(np.arange(min(len(estimate), parts.MOST_ROWS)))
+    shown = estimate.subset(np.arange(min(len(estimate), parts.MAX_ROWS)))
     unit = f" ({_UNITS[estimate.scale].strip()})" if estimate.scale in _UNITS else ""
-    text = shown._formatted().rename(columns={"lower": "lower 95%", "upper": "upper 95%"})
-    plain = parts.grid(capital(estimate.name) + unit, text)
+    text = shown.formatted().rename(columns={"lower": "lower 95%", "upper": "upper 95%"})
+    plain = parts.text_table(capital(estimate.name) + unit, text)
     rows = [row._replace(caution=shown.notes.get(at, "")) for at, row in enumerate(plain.rows)]
     return plain._replace(rows=rows, left_out=len(estimate) - len(shown))
 

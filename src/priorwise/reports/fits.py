@@ -1,24 +1,16 @@
 """The report of a Fit."""
 
-from typing import Any
-
 from priorwise.mcmc.checks.ppc import ppc
-from priorwise.mcmc.fit import Fit, posterior, randomness
+from priorwise.mcmc.fit import Fit, able_to, posterior, randomness
+from priorwise.models.protocol import Replicates
 from priorwise.reports import content as parts
 from priorwise.reports import estimates
 from priorwise.reports.content import Content, Verdict
 from priorwise.results.verbs import cross_check, diagnose
 
-_MEANINGS = {
-    "maximum": "The maximum is the share of seeds that would germinate in the end.",
-    "t50": "t50 is the time by which half of those have germinated.",
-    "uniformity": "Uniformity is the time from a tenth to nine tenths of them: less is more even.",
-}
-
 
 @parts.content.register
-def _(fit: Fit, **options: Any) -> Content:
-    parts.refuse(options)
+def _(fit: Fit) -> Content:
     answers = fit.model.answers(posterior(fit), randomness(fit))
     run = (
         "The posterior was sampled by NUTS, in {chains} chains of {draws:,} draws after {tune:,} "
@@ -26,13 +18,13 @@ def _(fit: Fit, **options: Any) -> Content:
         "Intervals are equal-tailed."
     )
     versions = ", ".join(f"{name} {number}" for name, number in fit.versions.items())
-    seeds = fit.model.observations()["count"].sum()
-    meanings = [_MEANINGS.get(answer.name.split()[0].rstrip(",")) for answer in answers]
+    seeds = able_to(fit, Replicates, "report").observations()["count"].sum()
+    meanings = [answer.meaning for answer in answers if answer.meaning]
     return Content(
         title="Germination analysis",
         subject=f"A {type(fit.model).__name__} model. Of the seeds sown, {seeds:,} germinated.",
         answers=[estimates.in_words(answer) for answer in answers],
-        reading=" ".join([*filter(None, meanings), estimates.READING]),
+        reading=" ".join([*meanings, estimates.READING]),
         tables=[estimates.table(answer) for answer in answers],
         images=[parts.image("What the model makes of the data.", fit)],
         verdicts=[_sampler(fit), _reproduction(fit), _independent(fit)],
@@ -71,8 +63,8 @@ def _reproduction(fit: Fit) -> Verdict:
 
 def _independent(fit: Fit) -> Verdict:
     question, check = "Do the draws match an independent answer?", cross_check(fit)
-    if check.table.empty:
-        return Verdict(question, None, check.messages)
+    if not check.made:
+        return Verdict(question, "not made", check.messages)
     return parts.verdict(
         question,
         check,

@@ -1,7 +1,6 @@
 """The report of a Network, given some findings."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -9,38 +8,38 @@ from priorwise.core.errors import ImpossibleEvidence, InputError, listed
 from priorwise.networks.analyses.checks import cross_check, diagnose
 from priorwise.networks.analyses.sensitivity import sensitivity
 from priorwise.networks.network import Network
-from priorwise.networks.nodes.findings import Given
-from priorwise.plots.lettering import node_labels, percent, state_labels
-from priorwise.plots.networks.boxes import finding_in_words
+from priorwise.networks.nodes.findings import Given, certain
+from priorwise.networks.nodes.wording import finding_in_words, node_labels, state_labels
+from priorwise.plots.lettering import percent
 from priorwise.reports import content as parts
-from priorwise.reports.content import Answer, Content, Grid, Image, Sentence, Verdict
+from priorwise.reports.content import Content, Image, Section, Sentence, TextTable, Verdict
 
 # Past these, pgmpy can take minutes and gigabytes.
-MOST_CROSS_CHECKED = {"nodes": 100, "free parameters": 20_000}
-MOST_BELIEFS = 3000
-_MOST_ANSWERS = 6
+MAX_CROSS_CHECKED = {"nodes": 100, "free parameters": 20_000}
+MAX_BELIEFS = 3000
+_MAX_ANSWERS = 6
 
 
 @parts.content.register
-def _(net: Network, *, given: Given = None, target: str | None = None, **options: Any) -> Content:
-    parts.refuse(options, "given=, target= and title=")
+def _(net: Network, *, given: Given = None, target: str | None = None) -> Content:
     findings, labels = net.labels.findings(given), node_labels(net.tables.values())
     target = None if target is None else net.labels.name(target)
-    seen = [
+    observed = [
         Sentence(f"{labels[n]}: {finding_in_words(net.tables[n], f)}") for n, f in findings.items()
     ]
     if unused := [labels[name] for name in net.findings if name not in findings]:
-        seen.append(
+        observed.append(
             Sentence(f"Findings saved with the network, and not applied: {listed(unused)}.")
         )
     if not findings:
-        seen.insert(0, Sentence("None. These are the beliefs before anything is observed."))
+        observed.insert(0, Sentence("None. These are the beliefs before anything is observed."))
 
     beliefs, gaps = _beliefs(net, given, target)
     parents = {parent for table in net.tables.values() for parent in table.parents}
-    unknown = [name for name in beliefs if not isinstance(findings.get(name), int)]
+    known = set(certain(findings))
+    unknown = [name for name in beliefs if name not in known]
     # With no target, the nodes at the ends of the arrows come first.
-    asked = [target] if target else sorted(unknown, key=parents.__contains__)[:_MOST_ANSWERS]
+    asked = [target] if target else sorted(unknown, key=parents.__contains__)[:_MAX_ANSWERS]
     sentences = [_likeliest(net, name, labels[name], beliefs[name]) for name in asked]
     if not target and len(asked) < len(unknown):
         sentences.append(Sentence(f"The table has {len(unknown) - len(asked):,} more nodes."))
@@ -52,7 +51,7 @@ def _(net: Network, *, given: Given = None, target: str | None = None, **options
     return Content(
         title=net.title or "Bayes network",
         subject=size,
-        answers=[Answer("Beliefs", sentences + gaps), Answer("Findings", seen)],
+        answers=[Section("Beliefs", sentences + gaps), Section("Findings", observed)],
         reading="These probabilities take the network's tables as exact.",
         tables=tables,
         images=images,
@@ -79,17 +78,18 @@ def _likeliest(net: Network, name: str, label: str, belief: pd.Series) -> Senten
     chances = listed((f"{state} ({percent(p)})" for p, state in ranked), most=5)
     table = net.tables[name]
     undecided = table.kind == "decision" and table.probabilities is None
-    return Sentence(f"{label}: {chances}.", "this is a decision, not a belief." * undecided)
+    caution = "this is a decision, not a belief." if undecided else ""
+    return Sentence(f"{label}: {chances}.", caution)
 
 
-def _table(net: Network, labels: dict[str, str], beliefs: dict[str, pd.Series]) -> Grid:
+def _table(net: Network, labels: dict[str, str], beliefs: dict[str, pd.Series]) -> TextTable:
     rows = [
         (labels[name], state, percent(chance))
         for name, belief in beliefs.items()
         for state, chance in zip(state_labels(net.tables[name]), belief, strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["node", "state", "probability"])
-    return parts.grid("Beliefs", frame.set_index(["node", "state"]), most=MOST_BELIEFS)
+    return parts.text_table("Beliefs", frame.set_index(["node", "state"]), most=MAX_BELIEFS)
 
 
 def _add_sensitivity(
@@ -97,7 +97,7 @@ def _add_sensitivity(
     target: str,
     given: Given,
     sentences: list[Sentence],
-    tables: list[Grid],
+    tables: list[TextTable],
     images: list[Image],
 ) -> None:
     found, labels = sensitivity(net, target, given), node_labels(net.tables.values())
@@ -116,7 +116,7 @@ def _add_sensitivity(
         }
     )
     caption = f"What one more finding could tell about {labels[target]}"
-    tables.insert(0, parts.grid(caption, table.rename(index=labels)))
+    tables.insert(0, parts.text_table(caption, table.rename(index=labels)))
     images.append(parts.image(f"{caption}.", found))
 
 
@@ -124,19 +124,24 @@ def _verdicts(net: Network, given: Given, target: str | None) -> Iterator[Verdic
     sound = "Every node has a table, and every state can occur."
     yield parts.verdict("Is every table present and usable?", diagnose(net), sound)
     if net.training is not None:
-        settled = bool(net.training.converged)
+        question = "Did learning converge?"
         advice = "The tables were still changing when learning stopped. Learn them again."
-        yield Verdict("Did learning converge?", settled, [] if settled else [advice])
+        if net.training.converged:
+            yield Verdict(question, "passed", [])
+        else:
+            yield Verdict(question, "failed", [advice])
     question = "Does a second engine agree?"
     sizes = {"nodes": len(net.tables), "free parameters": net.free_parameters}
-    if over := [what for what, most in MOST_CROSS_CHECKED.items() if sizes[what] > most]:
-        limit = f"{MOST_CROSS_CHECKED[over[0]]:,} {over[0]}"
-        yield Verdict(question, None, [f"A report compares up to {limit}. Use pw.cross_check."])
+    if over := [what for what, most in MAX_CROSS_CHECKED.items() if sizes[what] > most]:
+        limit = f"{MAX_CROSS_CHECKED[over[0]]:,} {over[0]}"
+        yield Verdict(
+            question, "not made", [f"A report compares up to {limit}. Use pw.cross_check."]
+        )
         return
     try:
         check = cross_check(net, given=given, nodes=target)
     except InputError as reason:
-        yield Verdict(question, None, [f"There is no independent answer. {reason}"])
+        yield Verdict(question, "not made", [f"There is no independent answer. {reason}"])
     else:
         yield parts.verdict(question, check, "pgmpy gives the same probabilities.")
 
@@ -145,7 +150,7 @@ def _methods(net: Network) -> Iterator[str]:
     if net.description:
         yield net.description
     if net.training is not None:
-        title, _, notes = net.training._view()
+        title, _, notes = net.training.view()
         yield " ".join([f"{title.rstrip('.')}.", *notes])
     if any(t.kind == "decision" and t.probabilities is None for t in net.tables.values()):
         yield "The options of a decision that is not among the findings are equally likely."

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from priorwise.core.errors import InputError
 from priorwise.core.files import atomic_path
+from priorwise.core.options import check_options
 from priorwise.reports.content import content
 
 _TEMPLATES = Environment(
@@ -27,10 +28,9 @@ def report(
     The page gives any failed check, the answer in words, tables, figures, checks and methods.
     A Network takes the findings in `given=`, and the node to answer for in `target=`.
     """
-    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in (
-        ".html",
-        ".htm",
-    ):
+    check_options(options, content.dispatch(type(result)), "report", own=["title"])
+    suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else None
+    if suffix not in (".html", ".htm"):
         raise InputError(f"path is {path!r}. A report is a web page, so end its name in .html.")
     # Entered first, so that a wrong folder is found before the slow checks are run.
     with atomic_path(path) as draft:

@@ -11,7 +11,7 @@ from priorwise.core import columns
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import fraction, positive
 
-# Above anything that the most seeds allowed can give, and within what SciPy computes accurately.
+# This is above any posterior's shape at the limit of seeds, and SciPy is still accurate here.
 LARGEST_SHAPE = 1e13
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorwise.results.draws import Draws, compared, in_order, quantile
-from priorwise.results.estimate import Estimate, Floats, Kind, Positions
+from priorwise.core.arrays import Floats, Positions
+from priorwise.results.draws import Draws, compared, quantile, sorted_by_quantity
+from priorwise.results.estimate import Estimate, Kind
 
 # A probability is given if every value between the bounds would give it to within this.
 _CLOSE_ENOUGH = 0.01
@@ -34,7 +35,10 @@ class Bounded(Draws):
         tail, unsettled = (1 - level) / 2, np.isnan(median)
         if not unsettled.any():
             return mean, sd, median, lower, upper
-        low, high = in_order(self.low[..., unsettled]), in_order(self.high[..., unsettled])
+        low, high = (
+            sorted_by_quantity(self.low[..., unsettled]),
+            sorted_by_quantity(self.high[..., unsettled]),
+        )
         middle = quantile(low, 0.5)
         median, lower, upper = median.copy(), lower.copy(), upper.copy()
         median[unsettled] = np.where(middle == quantile(high, 0.5), middle, np.nan)
@@ -52,7 +56,11 @@ class Bounded(Draws):
         )
 
     def _touches(self, bound: Floats, threshold: float) -> np.ndarray:
-        """A time between 0 and 3 is under 3. A count may equal its bound, as may never."""
+        """Draws whose bound is at the threshold, but whose value cannot be.
+
+        A time known to lie between 0 and 3 is certainly under 3. A count may equal its bound, and
+        so may an infinite time.
+        """
         is_open = self.scale != "count" and np.isfinite(threshold)
         return (bound == threshold) & (self.low < self.high) & is_open
 
@@ -63,7 +71,7 @@ class Bounded(Draws):
     def _compare(self, first: Positions, second: Positions, kind: Kind, **heading: Any) -> Estimate:
         low = compared(self.low[..., first], self.high[..., second], kind)
         high = compared(self.high[..., first], self.low[..., second], kind)
-        # Never minus never could be anything, as could a ratio of bounds that may be negative.
+        # Infinity minus infinity is unknown, and so is a ratio whose bounds may be negative.
         exists = ~np.isnan(self.low[..., first]) & ~np.isnan(self.low[..., second])
         unknown = np.zeros_like(exists)
         least: Any = -np.inf
@@ -80,6 +88,7 @@ class Bounded(Draws):
         return self._agreed(_wins(low, high), _wins(high, low))
 
     def _agreed(self, surely: np.ndarray, possibly: np.ndarray) -> Floats:
+        """The probability of an event, or NaN if the bounds leave it open."""
         least, most = surely.mean(axis=(0, 1)), possibly.mean(axis=(0, 1))
         exists = ~np.isnan(self.low).any(axis=(0, 1))
         return np.where(exists & (most - least <= _CLOSE_ENOUGH), least, np.nan)
@@ -94,9 +103,9 @@ class Waiting(Bounded):
         """The probability that the time ever comes."""
         return self._labelled(self._below(np.inf), "P(reached)")
 
-    def _formatted(self) -> pd.DataFrame:
-        table = super()._formatted().replace("inf", "never")
-        # One draw in thousands makes the mean infinite, which is far from "never".
+    def formatted(self) -> pd.DataFrame:
+        table = super().formatted().replace("inf", "never")
+        # A single infinite draw makes the mean infinite, and "never" would then mislead.
         table.loc[np.isfinite(self.low).any(axis=(0, 1)) & (table["mean"] == "never"), "mean"] = "-"
         table["P(reached)"] = ["-" if np.isnan(p) else f"{p:.3f}" for p in self._below(np.inf)]
         return table
@@ -115,7 +124,7 @@ def _wins(own: Floats, rivals: Floats) -> Floats:
     top, leads = leaders(rivals)
     ties = leads.sum(axis=-1, keepdims=True) - leads
     # A sole leader is measured against the runners-up.
-    second, follows = leaders(np.where(leads, np.nan, rivals))
+    second, is_second = leaders(np.where(leads, np.nan, rivals))
     top = np.where(ties == 0, second, top)
-    ties = np.where(ties == 0, follows.sum(axis=-1, keepdims=True), ties)
+    ties = np.where(ties == 0, is_second.sum(axis=-1, keepdims=True), ties)
     return (own > top) + (own == top) / (1 + ties)

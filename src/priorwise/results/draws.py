@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from priorwise.results.estimate import Estimate, Floats, Kind, Positions
+from priorwise.core.arrays import Floats, Positions
+from priorwise.results.estimate import Estimate, Kind
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -15,7 +16,7 @@ class Draws(Estimate):
     draws: Floats
 
     def _summarise(self, level: float, interval: str) -> tuple[Floats, ...]:
-        ordered = in_order(self.draws)
+        ordered = sorted_by_quantity(self.draws)
         tail = (1 - level) / 2
         median, lower, upper = (quantile(ordered, q) for q in (0.5, tail, 1 - tail))
         with np.errstate(invalid="ignore"):  # A time that is never reached is infinite.
@@ -39,7 +40,8 @@ class Draws(Estimate):
     def _best(self, lowest: bool) -> Floats:
         signed = -self.draws if lowest else self.draws
         wins = signed == signed.max(axis=-1, keepdims=True)
-        with np.errstate(invalid="ignore"):  # Ties share the win, and a NaN rival leaves none.
+        # Ties share the win. A draw in which any rival is NaN has no winner, and gives NaN.
+        with np.errstate(invalid="ignore"):
             return (wins / wins.sum(axis=-1, keepdims=True)).mean(axis=(0, 1))
 
     def _share(self, hits: np.ndarray) -> Floats:
@@ -56,7 +58,7 @@ def compared(first: Floats, second: Floats, kind: Kind) -> Floats:
         return first * (1 - second) / (second * (1 - first))
 
 
-def in_order(draws: Floats) -> Floats:
+def sorted_by_quantity(draws: Floats) -> Floats:
     """The draws as (quantity, sorted draw). One NaN draw makes its whole quantity NaN."""
     ordered = np.array(draws.reshape(-1, draws.shape[-1]).T, dtype=float, order="C")
     ordered.sort(axis=1)

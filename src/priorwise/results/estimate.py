@@ -2,20 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from priorwise.core.display import MOST_ROWS, Displayed, View, number
+from priorwise.core.arrays import Floats, Positions
+from priorwise.core.display import MAX_ROWS, Displayed, View, number
 from priorwise.core.errors import InputError
 from priorwise.core.options import as_list, fraction, one_of, real
 from priorwise.results import labels as labelling
 
-Floats = NDArray[np.float64]
-Positions = NDArray[np.intp]
 Kind = Literal["difference", "ratio", "odds_ratio"]
 Scale = Literal["proportion", "points", "count", "number"]
 
@@ -27,12 +25,17 @@ class Estimate(Displayed):
     """One or more uncertain quantities.
 
     Proportions, and their differences ("points"), are held from 0 to 1 and printed in percent.
-    `notes` holds a caution for each quantity that needs one, by position.
+    Other quantities may have a `unit`, such as days. A contrast has `no_effect`, the value at which
+    its two sides are equal. `meaning` explains the name in a sentence, where it needs one. `notes`
+    holds a caution for each quantity that needs one, by position.
     """
 
     name: str
     labels: pd.Index
     scale: Scale = "number"
+    unit: str = ""
+    no_effect: float | None = None
+    meaning: str = ""
     notes: Mapping[int, str] = field(default_factory=dict)
 
     def summary(
@@ -57,7 +60,7 @@ class Estimate(Displayed):
     def select(self, labels: Any) -> "Estimate":
         """The quantities with these labels, such as `{"genotype": "O75"}` or `["A", "B"]`."""
         chosen = labelling.matching(self.labels, labelling.as_mapping(self.labels, labels))
-        return self._subset(np.flatnonzero(chosen))
+        return self.subset(np.flatnonzero(chosen))
 
     def contrast(
         self, reference: Mapping[str, Any] | Hashable, *, kind: Kind = "difference"
@@ -82,8 +85,40 @@ class Estimate(Displayed):
         """The probability that each is the highest (or lowest), within each level of `by`."""
         chances = np.empty(len(self))
         for members in labelling.groups(self.labels, as_list(by)):
-            chances[members] = self._subset(members)._best(lowest)
+            rivals: Estimate = self.subset(members)
+            chances[members] = rivals._best(lowest)
         return pd.Series(chances, self.labels, name=f"P({'lowest' if lowest else 'highest'})")
+
+    def subset(self, positions: Positions) -> "Estimate":
+        """The quantities at these positions, with their notes."""
+        notes = {}
+        if self.notes:
+            notes = {new: self.notes[old] for new, old in enumerate(positions) if old in self.notes}
+        heading = {each.name: getattr(self, each.name) for each in fields(Estimate)}
+        return self._take(positions, **heading | {"labels": self.labels[positions], "notes": notes})
+
+    def labelled_notes(self) -> list[str]:
+        """Each note, after the label of its quantity."""
+        return [self._labelled_note(position) for position in sorted(self.notes)]
+
+    def formatted(self) -> pd.DataFrame:
+        """The summary as text, with proportions in percent."""
+        table = self.summary()[COLUMNS]
+        if self.scale not in ("proportion", "points"):
+            return table.map(number, na_action="ignore").astype(object).fillna("-")
+        # Enough decimals to show two figures of a typical SD.
+        sds = table["sd"][table["sd"] > 0]
+        typical = sds.median() if len(sds) else 1.0
+        decimals = int(np.clip(np.ceil(-1 - np.log10(typical)), 1, 8))
+        return table.map(lambda value: "-" if np.isnan(value) else f"{100 * value:.{decimals}f}")
+
+    def view(self) -> View:
+        shown = self.subset(np.arange(min(len(self), MAX_ROWS)))
+        notes = shown.labelled_notes()
+        if len(shown) < len(self):
+            notes.append(f"The first {len(shown)} of {len(self):,}. summary() has them all.")
+        unit = {"proportion": " (%)", "points": " (percentage points)"}.get(self.scale, "")
+        return View(f"{self.name}{unit}, with 95% credible intervals", shown.formatted(), notes)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -110,13 +145,6 @@ class Estimate(Displayed):
     def _best(self, lowest: bool) -> Floats:
         raise InputError(f"{self.name} cannot be ranked.")
 
-    def _subset(self, positions: Positions) -> "Estimate":
-        moved = enumerate(positions if self.notes else ())
-        notes = {new: self.notes[old] for new, old in moved if old in self.notes}
-        return self._take(
-            positions, name=self.name, labels=self.labels[positions], scale=self.scale, notes=notes
-        )
-
     def _compared(
         self, first: Positions, second: Positions, kind: Kind, labels: pd.Index, direction: str
     ) -> "Estimate":
@@ -124,10 +152,12 @@ class Estimate(Displayed):
         if kind == "odds_ratio" and self.scale != "proportion":
             raise InputError(f"An odds ratio needs proportions, and {self.name} is not one.")
         notes = {}
-        for position, pair in enumerate(zip(first, second, strict=True) if self.notes else ()):
-            if inherited := [self._note(side) for side in pair if side in self.notes]:
-                notes[position] = "rests on " + " And on ".join(inherited)
-        in_points = kind == "difference" and self.scale in ("proportion", "points")
+        if self.notes:
+            for position, pair in enumerate(zip(first, second, strict=True)):
+                if inherited := [self._labelled_note(side) for side in pair if side in self.notes]:
+                    notes[position] = "rests on " + " And on ".join(inherited)
+        is_difference = kind == "difference"
+        in_points = is_difference and self.scale in ("proportion", "points")
         return self._compare(
             first,
             second,
@@ -135,6 +165,9 @@ class Estimate(Displayed):
             name=f"{self.name}, {kind.replace('_', ' ')} {direction}",
             labels=labels,
             scale="points" if in_points else "number",
+            unit=self.unit if is_difference else "",
+            no_effect=0.0 if is_difference else 1.0,
+            meaning=self.meaning,
             notes=notes,
         )
 
@@ -150,26 +183,8 @@ class Estimate(Displayed):
     def _labelled(self, values: Floats, name: str) -> float | pd.Series:
         return float(values[0]) if len(self) == 1 else pd.Series(values, self.labels, name=name)
 
-    def _note(self, position: int) -> str:
+    def _labelled_note(self, position: int) -> str:
         note = self.notes[position]
         if self.labels.names == [None] and len(self) == 1:
             return note[0].upper() + note[1:]
         return f"{labelling.describe(self.labels, position)}: {note}"
-
-    def _view(self) -> View:
-        shown = self._subset(np.arange(min(len(self), MOST_ROWS)))
-        notes = [shown._note(position) for position in sorted(shown.notes)]
-        if len(shown) < len(self):
-            notes.append(f"The first {len(shown)} of {len(self):,}. summary() has them all.")
-        unit = {"proportion": " (%)", "points": " (percentage points)"}.get(self.scale, "")
-        return View(f"{self.name}{unit}, with 95% credible intervals", shown._formatted(), notes)
-
-    def _formatted(self) -> pd.DataFrame:
-        """The summary as text, with proportions in percent."""
-        table = self.summary()[COLUMNS]
-        if self.scale not in ("proportion", "points"):
-            return table.map(number, na_action="ignore").astype(object).fillna("-")
-        # Enough decimals to show two figures of a typical SD.
-        typical = table["sd"][table["sd"] > 0].median() if (table["sd"] > 0).any() else 1.0
-        decimals = int(np.clip(np.ceil(-1 - np.log10(typical)), 1, 8))
-        return table.map(lambda value: "-" if np.isnan(value) else f"{100 * value:.{decimals}f}")

@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from priorwise.core.arrays import Mask, Positions
 from priorwise.core.errors import InputError, listed, unknown
 
-Positions = NDArray[np.intp]
-
-MOST_PAIRS = 20_000
+MAX_PAIRS = 20_000
 
 
 def describe(labels: pd.Index, position: int) -> str:
@@ -43,7 +41,7 @@ def as_mapping(labels: pd.Index, wanted: Mapping[str, Any] | Hashable) -> Mappin
     return dict(zip(labels.names, values, strict=True))
 
 
-def matching(labels: pd.Index, levels: Mapping[Any, Any]) -> NDArray[np.bool_]:
+def matching(labels: pd.Index, levels: Mapping[Any, Any]) -> Mask:
     """Which labels have all of these levels. A list allows any of its levels."""
     chosen = np.ones(len(labels), dtype=bool)
     for name, value in levels.items():
@@ -89,9 +87,9 @@ def all_pairs(labels: pd.Index, by: list[str]) -> tuple[Positions, Positions, pd
     """Each pair once within each level of `by`, labelled (*by, first, second)."""
     blocks = groups(labels, by)
     count = sum(len(members) * (len(members) - 1) // 2 for members in blocks)
-    if not 0 < count <= MOST_PAIRS:
+    if not 0 < count <= MAX_PAIRS:
         raise InputError(
-            f"These labels make {count:,} pairs, and pairs() takes 1 to {MOST_PAIRS:,}. "
+            f"These labels make {count:,} pairs, and pairs() takes 1 to {MAX_PAIRS:,}. "
             "Use contrast() to compare with one reference, or select() some rows first."
         )
     first, second = np.hstack([block[np.array(np.triu_indices(len(block), 1))] for block in blocks])

@@ -1,26 +1,42 @@
-"""Verbs that serve fits and networks alike. Each of those packages registers its own."""
+"""Verbs that serve several kinds of result. The package of each result registers its own."""
 
-from functools import singledispatch
+from collections.abc import Callable
+from functools import singledispatch, wraps
 from typing import Any
 
 from priorwise.core.errors import InputError
+from priorwise.core.options import check_options
 from priorwise.results.check import Check
 
 
-@singledispatch
+def verb(fallback: Callable[..., Any]) -> Any:
+    """As `functools.singledispatch`, but an unknown option gets an InputError."""
+    dispatcher = singledispatch(fallback)
+
+    @wraps(fallback)
+    def call(result: object, **options: Any) -> Any:
+        chosen = dispatcher.dispatch(type(result))
+        check_options(options, chosen, fallback.__name__)
+        return chosen(result, **options)
+
+    vars(call).update(register=dispatcher.register, dispatch=dispatcher.dispatch)
+    return call
+
+
+@verb
 def diagnose(result: object, **options: Any) -> Check:
     """Did the sampler work (for a Fit)? Is every table present and usable (for a Network)?"""
     raise _not_checkable("diagnose", result)
 
 
-@singledispatch
+@verb
 def cross_check(result: object, **options: Any) -> Check:
     """Compare a Fit or a Network with an answer that was reached independently."""
     raise _not_checkable("cross_check", result)
 
 
-def _not_checkable(verb: str, result: object) -> InputError:
+def _not_checkable(name: str, result: object) -> InputError:
     return InputError(
-        f"{verb} takes a Fit, which pw.sample(model) returns, or a Network. "
+        f"{name} takes a Fit, which pw.sample(model) returns, or a Network. "
         f"It was given a {type(result).__name__}."
     )

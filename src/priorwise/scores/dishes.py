@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priorwise.core import columns, options
+from priorwise.core.arrays import Counts, Floats, Positions
 from priorwise.core.errors import InputError
 
 NAME_SEVERAL = (
@@ -22,7 +22,7 @@ NAME_SEVERAL = (
 class Dishes:
     """`of_row` gives each row's position in `table`, which has the dishes in the sheet's order."""
 
-    of_row: NDArray[np.intp]
+    of_row: Positions
     table: pd.DataFrame
     labels: list[str]
     varying: pd.DataFrame
@@ -78,7 +78,7 @@ def _labels(table: pd.DataFrame, names: Sequence[Hashable]) -> list[str]:
     return [", ".join(part) for part in zip(*parts, strict=True)]
 
 
-def seeds_sown(data: pd.DataFrame, trials: Any, dishes: Dishes) -> NDArray[np.int64]:
+def seeds_sown(data: pd.DataFrame, trials: Any, dishes: Dishes) -> Counts:
     """The number in each dish, from one number or a column."""
     if isinstance(trials, Real):
         return np.full(len(dishes.table), options.whole(trials, "trials", least=1))
@@ -98,10 +98,11 @@ def seeds_sown(data: pd.DataFrame, trials: Any, dishes: Dishes) -> NDArray[np.in
     return sown
 
 
-def refuse_reused_names(dishes: Dishes, times: NDArray[np.float64]) -> None:
+def refuse_reused_names(dishes: Dishes, times: Floats) -> None:
     """Catch a dish name that recurs in a later block of rows under another treatment.
 
-    Usually the two share an inspection time, which gives them away. This is for when they do not.
+    Usually the two dishes share an inspection time, and are caught by that. This is for when
+    they do not.
     """
     opens = np.r_[True, (np.diff(dishes.of_row) != 0) | (np.diff(times) < 0)]
     block = np.cumsum(opens)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priorwise.core import cells, columns, options
+from priorwise.core.arrays import Counts, Floats, Positions
 from priorwise.core.errors import InputError, warn
 from priorwise.scores import times as score_times
 from priorwise.scores.dishes import (
@@ -22,16 +22,17 @@ from priorwise.scores.times import Clock, elapsed
 from priorwise.sheets import dates
 
 Fields = dict[str, Any]
-Floats = NDArray[np.float64]
 
-# Fewer than this many cells say too little about how a sheet was filled in.
-_TELLING = 10
+# It takes this many cells to show how a sheet was filled in.
+_ENOUGH_CELLS = 10
 
 
 def from_intervals(
     data: pd.DataFrame, start: str, end: str, count: str, dish: Any, trials: Any, clock: Clock
 ) -> Fields:
-    dishes = find_dishes(data, dish, _used(data, start, end, count, trials=trials), wide=False)
+    dishes = find_dishes(
+        data, dish, _named_columns(data, start, end, count, trials=trials), wide=False
+    )
     opening, closing, counted = (columns.column(data, name) for name in (start, end, count))
     advice = "Give the time, or inf for the seeds that never germinated."
     columns.refuse(closing, closing.isna(), "", advice)
@@ -43,7 +44,7 @@ def from_intervals(
     _check_tiling(data, dishes, order, starts, ends)
 
     never = np.isinf(ends)
-    # The seeds left at the end can be counted only from a dish's last inspection.
+    # A dish's last inspection cannot be skipped, since the seeds that are left are counted from it.
     needed = never.copy()
     needed[order[:-1]] |= never[order[1:]] & (np.diff(dishes.of_row[order]) == 0)
     columns.complete(counted[needed])
@@ -55,44 +56,51 @@ def from_intervals(
             "is unknown. Add that row with the seeds that never germinated, or give trials=."
         )
     sown = totals if trials is None else seeds_sown(data, trials, dishes)
-    for at in np.flatnonzero(closed & (totals != sown))[:1]:
+    miscounted = closed & (totals != sown)
+    if miscounted.any():
+        at = miscounted.argmax()
         raise InputError(
             f"{dishes.labels[at]}: the counts, with the seeds that never germinated, add up to "
             f"{totals[at]}, but {sown[at]} were sown. Check the counts."
         )
-    seen = dishes.of_row[~never], ends[~never], numbers[~never]
-    return _fields(dishes, *seen, sown, unit, "intervals")
+    inspections = dishes.of_row[~never], ends[~never], numbers[~never]
+    return _from_inspections(dishes, *inspections, sown, unit, "intervals")
 
 
 def _check_tiling(
-    data: pd.DataFrame, dishes: Dishes, order: NDArray[np.intp], starts: Floats, ends: Floats
+    data: pd.DataFrame, dishes: Dishes, order: Positions, starts: Floats, ends: Floats
 ) -> None:
     dish, start, end = dishes.of_row[order], starts[order], ends[order]
     before = np.where(np.diff(dish, prepend=-1) == 0, np.roll(end, 1), 0.0)
     broken = ~np.isclose(start, before, rtol=1e-9, atol=0)
-    # An overlap comes first, as it is what a reused dish name looks like.
-    for at in [*np.flatnonzero(broken & (start < before))[:1], *np.flatnonzero(broken)[:1]]:
-        place = f"{columns.name_rows(data, np.arange(len(data)) == order[at])}: "
-        place += dishes.labels[dish[at]]
-        if start[at] < before[at]:
-            raise InputError(
-                f"{place} has overlapping intervals, {start[at - 1]:g} to {end[at - 1]:g} and "
-                f"{start[at]:g} to {end[at]:g}. {NAME_SEVERAL}"
-            )
+    if not broken.any():
+        return
+    # An overlap is reported first, as it is what a reused dish name looks like.
+    overlaps = broken & (start < before)
+    at = overlaps.argmax() if overlaps.any() else broken.argmax()
+    rows = columns.name_rows(data, np.arange(len(data)) == order[at])
+    place = f"{rows}: {dishes.labels[dish[at]]}"
+    if overlaps.any():
         raise InputError(
-            f"{place} has no interval from {before[at]:g} to {start[at]:g}. If it was inspected "
-            f"at {start[at]:g}, add that row, even with a count of 0. If not, start this "
-            f"interval at {before[at]:g}."
+            f"{place} has overlapping intervals, {start[at - 1]:g} to {end[at - 1]:g} and "
+            f"{start[at]:g} to {end[at]:g}. {NAME_SEVERAL}"
         )
+    raise InputError(
+        f"{place} has no interval from {before[at]:g} to {start[at]:g}. If it was inspected "
+        f"at {start[at]:g}, add that row, even with a count of 0. If not, start this "
+        f"interval at {before[at]:g}."
+    )
 
 
 def from_long(
     data: pd.DataFrame, time: str, count: str, counts: str, trials: Any, dish: Any, clock: Clock
 ) -> Fields:
-    dishes = find_dishes(data, dish, _used(data, time, count, trials=trials), wide=False)
+    dishes = find_dishes(data, dish, _named_columns(data, time, count, trials=trials), wide=False)
     times, unit = elapsed(columns.column(data, time), data, clock)
     inspections = pd.DataFrame({"dish": dishes.of_row, "time": times})
-    for at in np.flatnonzero(inspections.duplicated())[:1]:
+    repeated = inspections.duplicated()
+    if repeated.any():
+        at = repeated.argmax()
         same = (inspections == inspections.iloc[at]).all(axis=1).to_numpy()
         raise InputError(
             f"{columns.name_rows(data, same)}: {dishes.labels[dishes.of_row[at]]} is counted "
@@ -101,19 +109,21 @@ def from_long(
     refuse_reused_names(dishes, times)
     numbers = _counts_with_gaps(columns.column(data, count))
     sown = seeds_sown(data, trials, dishes)
-    return _fields(dishes, dishes.of_row, times, numbers, sown, unit, _kind(counts))
+    return _from_inspections(dishes, dishes.of_row, times, numbers, sown, unit, _kind(counts))
 
 
 def from_wide(
     data: pd.DataFrame, counts: str, trials: Any, dish: Any, times: Any, clock: Clock
 ) -> Fields:
-    used = _used(data, *options.as_list(dish), trials=trials)
+    used = _named_columns(data, *options.as_list(dish), trials=trials)
     asked = score_times.time_headers(data, used) if times is None else options.as_list(times)
-    headers = _used(data, *asked, *used)[: len(asked)]
+    headers = _named_columns(data, *asked, *used)[: len(asked)]
     if not headers:
         raise InputError("times is empty. Name the columns of counts, or leave it out.")
     dishes = find_dishes(data, dish, [*used, *headers], wide=True)
-    for at in np.flatnonzero(np.bincount(dishes.of_row) > 1)[:1]:
+    repeated = np.bincount(dishes.of_row) > 1
+    if repeated.any():
+        at = repeated.argmax()
         raise InputError(
             f"{columns.name_rows(data, dishes.of_row == at)}: {dishes.labels[at]} has more than "
             f"one row. {NAME_SEVERAL} Or leave dish= out, and each row is a dish."
@@ -123,8 +133,8 @@ def from_wide(
     score_times.check_order(headers, when[0], chosen=times is not None)
     numbers = np.column_stack([_counts_with_gaps(columns.column(data, name)) for name in headers])
     sown = seeds_sown(data, trials, dishes)
-    seen = np.repeat(dishes.of_row, len(headers)), when.ravel(), numbers.ravel()
-    fields = _fields(dishes, *seen, sown, unit, _kind(counts))
+    inspections = np.repeat(dishes.of_row, len(headers)), when.ravel(), numbers.ravel()
+    fields = _from_inspections(dishes, *inspections, sown, unit, _kind(counts))
     germinated = fields["table"].groupby("dish")["count"].sum()
     if re.fullmatch(r"(total|sum)|.*germ.*", cells.folded(trials)) and (germinated == sown).all():
         raise InputError(
@@ -150,9 +160,11 @@ def _header_times(
     return when.reshape(len(days), -1)[codes], unit
 
 
-def _used(data: pd.DataFrame, *names: Hashable, trials: Any = None) -> list[Hashable]:
+def _named_columns(data: pd.DataFrame, *names: Hashable, trials: Any = None) -> list[Hashable]:
     columns.check_frame(data)
-    used = [columns.find(data, name) for name in [*names, *[trials] * isinstance(trials, str)]]
+    if isinstance(trials, str):
+        names = (*names, trials)
+    used = [columns.find(data, name) for name in names]
     if len(set(used)) < len(used):
         name = max(used, key=used.count)
         raise InputError(f"The same column, {name!r}, is named twice. Give each its own.")
@@ -172,17 +184,19 @@ def _counts_with_gaps(values: pd.Series) -> Floats:
     return numbers
 
 
-def _fields(
+def _from_inspections(
     dishes: Dishes,
-    dish: NDArray[np.intp],
+    dish: Positions,
     time: Floats,
     count: Floats,
-    sown: NDArray[np.int64],
+    sown: Counts,
     unit: str,
     kind: str,
 ) -> Fields:
     """The intervals between the inspections that were made. A count of NaN was skipped."""
-    for at in np.flatnonzero((time <= 0) & (count > 0))[:1]:
+    too_early = (time <= 0) & (count > 0)
+    if too_early.any():
+        at = too_early.argmax()
         raise InputError(
             f"{dishes.labels[dish[at]]} has a count of {count[at]:.0f} at time {time[at]:g}, but "
             "no seed can have germinated by sowing. Count time from when the seeds were wetted."
@@ -191,10 +205,12 @@ def _fields(
     order = np.lexsort((time, dish))
     order = order[(time[order] > 0) & ~np.isnan(count[order])]
     dish, time, count = dish[order], time[order], count[order].astype(np.int64)
-    follows = np.diff(dish, prepend=-1) == 0
-    start, before = (np.where(follows, np.roll(values, 1), 0) for values in (time, count))
+    same_dish = np.diff(dish, prepend=-1) == 0
+    start, before = (np.where(same_dish, np.roll(values, 1), 0) for values in (time, count))
     if kind == "cumulative":
-        for at in np.flatnonzero(count < before)[:1]:
+        falls = count < before
+        if falls.any():
+            at = falls.argmax()
             raise InputError(
                 f"{dishes.labels[dish[at]]}: the running total falls from {before[at]} at time "
                 f"{start[at]:g} to {count[at]} at time {time[at]:g}. Check the counts, or say "
@@ -214,9 +230,9 @@ def _fields(
 
 
 def _doubt_new_counts(count: Floats, before: Floats, blanks: int, zeros: int) -> None:
-    if (count >= before).all() and (before > 0).sum() >= _TELLING:
+    if (count >= before).all() and (before > 0).sum() >= _ENOUGH_CELLS:
         warn("No count ever falls, so these look like running totals. Say counts='cumulative'.")
-    if blanks >= _TELLING and not zeros:
+    if blanks >= _ENOUGH_CELLS and not zeros:
         warn(
             f"The sheet has {blanks:,} blank counts and no zero. A blank is taken as a skipped "
             "inspection. If it means that no seed germinated, fill in 0."

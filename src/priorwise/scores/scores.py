@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priorwise.core import cells, columns, origin
+from priorwise.core.arrays import Counts
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError, listed
-from priorwise.scores import layouts as score_layouts
+from priorwise.scores import layouts
 from priorwise.scores.times import Clock, plural_unit
 
-Counts = Literal["new", "cumulative"]
+KindOfCounts = Literal["new", "cumulative"]
 Names = str | Sequence[str] | None
 
 
@@ -39,7 +39,7 @@ class Scores(Displayed):
 
     dishes: pd.DataFrame
     dish_labels: Sequence[str]
-    trials: NDArray[np.int64]
+    trials: Counts
     table: pd.DataFrame
     unit: str = ""
     varying: Sequence[str] = ()
@@ -76,7 +76,7 @@ class Scores(Displayed):
         cls,
         data: pd.DataFrame,
         *,
-        counts: Counts,
+        counts: KindOfCounts,
         trials: str | int,
         dish: Names = None,
         times: Sequence[Hashable] | Mapping[Any, Any] | None = None,
@@ -91,7 +91,7 @@ class Scores(Displayed):
         the headers do not say. Dates need `sown_on`: a date, or a column of them.
         """
         clock = Clock(plural_unit(unit), sown_on, day_first)
-        return cls(**score_layouts.from_wide(data, counts, trials, dish, times, clock))
+        return cls(**layouts.from_wide(data, counts, trials, dish, times, clock))
 
     @classmethod
     def long(
@@ -100,7 +100,7 @@ class Scores(Displayed):
         *,
         time: str,
         count: str,
-        counts: Counts,
+        counts: KindOfCounts,
         trials: str | int,
         dish: Names = None,
         sown_on: str | date | None = None,
@@ -113,7 +113,7 @@ class Scores(Displayed):
         holds dates they need `sown_on`: a date, or a column of them.
         """
         clock = Clock(plural_unit(unit), sown_on, day_first)
-        return cls(**score_layouts.from_long(data, time, count, counts, trials, dish, clock))
+        return cls(**layouts.from_long(data, time, count, counts, trials, dish, clock))
 
     @classmethod
     def intervals(
@@ -132,10 +132,10 @@ class Scores(Displayed):
         The seeds that never germinated are in a row whose `end` is inf, or follow from `trials`.
         """
         clock = Clock(plural_unit(unit))
-        return cls(**score_layouts.from_intervals(data, start, end, count, dish, trials, clock))
+        return cls(**layouts.from_intervals(data, start, end, count, dish, trials, clock))
 
     @property
-    def germinated(self) -> NDArray[np.int64]:
+    def germinated(self) -> Counts:
         """The seeds that had germinated in each dish by its last inspection."""
         return self.table.groupby("dish")["count"].sum().to_numpy()
 
@@ -153,16 +153,16 @@ class Scores(Displayed):
     def __hash__(self) -> int:
         return hash((self.unit, self.trials.tobytes()))
 
-    def _view(self) -> View:
+    def view(self) -> View:
         ends = self.table.groupby("dish")["end"]
-        tally = {
+        totals = {
             "trials": self.trials,
             "germinated": self.germinated,
             "inspections": ends.size().to_numpy(),
             f"last ({self.unit})" if self.unit else "last": ends.max().to_numpy(),
         }
         title = (
-            f"Scores of {len(self.trials):,} dish{'es' * (len(self.trials) > 1)}: "
+            f"Scores of {len(self.trials):,} {'dishes' if len(self.trials) > 1 else 'dish'}: "
             f"{self.germinated.sum():,} of {self.trials.sum():,} seeds germinated"
         )
         lists = {
@@ -170,7 +170,7 @@ class Scores(Displayed):
             "Left out, as they change within a dish": self.varying,
         }
         notes = [f"{what}: {listed(names, most=12)}." for what, names in lists.items() if names]
-        return View(title, pd.DataFrame(tally, index=list(self.dish_labels)), notes)
+        return View(title, pd.DataFrame(totals, index=list(self.dish_labels)), notes)
 
 
 def _described(dishes: pd.DataFrame) -> dict[str, list[Any]]:
@@ -180,7 +180,7 @@ def _described(dishes: pd.DataFrame) -> dict[str, list[Any]]:
     }
 
 
-def _checked(given: pd.DataFrame, labels: Sequence[str], sown: NDArray[np.int64]) -> pd.DataFrame:
+def _checked(given: pd.DataFrame, labels: Sequence[str], sown: Counts) -> pd.DataFrame:
     """A copy of the table of intervals, if it is one that these dishes could have given."""
     dish, count = (columns.counts(columns.column(given, name)) for name in ("dish", "count"))
     start, end = (columns.numbers(columns.column(given, name)) for name in ("start", "end"))
@@ -191,15 +191,21 @@ def _checked(given: pd.DataFrame, labels: Sequence[str], sown: NDArray[np.int64]
     broken = (start != np.where(step == 0, np.roll(end, 1), 0)) | (end <= start)
     advice = "Each dish's intervals must follow one another from 0."
     columns.refuse(table["start"], broken, "does not open the next interval", advice)
-    for at in np.flatnonzero(sown == 0)[:1]:
+    no_seeds = sown == 0
+    if no_seeds.any():
+        at = no_seeds.argmax()
         raise InputError(f"{labels[at]} has no seeds. Give the number sown, or remove the dish.")
-    for at in np.flatnonzero(np.bincount(dish, minlength=len(labels)) == 0)[:1]:
+    no_count = np.bincount(dish, minlength=len(labels)) == 0
+    if no_count.any():
+        at = no_count.argmax()
         raise InputError(
             f"{labels[at]} has no count after sowing. Fill in 0 where it was inspected and no "
             "seed had germinated, or remove the dish."
         )
     running = table.groupby("dish")["count"].cumsum().to_numpy()
-    for at in np.flatnonzero(running > sown[dish])[:1]:
+    too_many = running > sown[dish]
+    if too_many.any():
+        at = too_many.argmax()
         raise InputError(
             f"{labels[dish[at]]}: {running[at]} seeds have germinated by time {end[at]:g}, but "
             f"only {sown[dish[at]]} were sown. Check the counts and trials. Running totals need "

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priorwise.core import cells, columns, options
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
 from priorwise.sheets import dates
 
@@ -28,10 +28,10 @@ _UNITS = {"": ""} | {
     word + plural: unit
     for unit, words in _SPELLINGS.items()
     for word in words.split()
-    for plural in ("", "s" * (len(word) > 1))
+    for plural in (["", "s"] if len(word) > 1 else [""])
 }
 _LABEL = re.compile(r"([^\W\d_]*)(?:[ _.]*|(?<=\w)-)(\d+(?:[.,]\d+)?)[ _]*([^\W\d_]*)")
-# A spreadsheet counts days from 1900: these are the years 1982 to 2064.
+# A spreadsheet stores a date as days since 1900. These numbers are the years 1982 to 2064.
 _SERIALS = (30_000, 60_000)
 
 _NAME_THEM = (
@@ -51,7 +51,8 @@ class Clock(NamedTuple):
 def labelled_time(label: object) -> tuple[float, str] | None:
     """The time and unit in a label such as 3, D3, Day 03 or 36 h."""
     text = cells.folded(label)
-    if 0 <= (plain := cells.number(text)) < np.inf and "," not in text:
+    plain = cells.number(text)
+    if 0 <= plain < np.inf and "," not in text:
         return plain, ""
     match = _LABEL.fullmatch(text)
     if match is None or match[1] not in _UNITS or match[3] not in _UNITS:
@@ -66,7 +67,7 @@ def elapsed(
     *,
     open_ended: bool = False,
     before_sowing: bool = False,
-) -> tuple[NDArray[np.float64], str]:
+) -> tuple[Floats, str]:
     """Each value as a time since sowing, and the unit. `values` has the index of `data`."""
     if pd.api.types.is_timedelta64_dtype(columns.complete(values)):
         times, unit = _in_unit(values, clock)
@@ -79,7 +80,7 @@ def elapsed(
     return times, unit
 
 
-def _numbers(values: pd.Series, clock: Clock, open_ended: bool) -> tuple[NDArray[np.float64], str]:
+def _numbers(values: pd.Series, clock: Clock, open_ended: bool) -> tuple[Floats, str]:
     words = re.findall(r"[^\W\d_]+", cells.folded(values.name))
     units = {_UNITS.get(word, "") for word in words}
     found = []
@@ -153,7 +154,7 @@ def _since_sowing(values: pd.Series, data: pd.DataFrame, clock: Clock) -> pd.Ser
     return pd.Series(moments[0] - moments[1])
 
 
-def _in_unit(spans: pd.Series, clock: Clock) -> tuple[NDArray[np.float64], str]:
+def _in_unit(spans: pd.Series, clock: Clock) -> tuple[Floats, str]:
     unit = clock.unit or "days"
     if unit not in _SECONDS:
         raise InputError(f"unit is {unit!r}. With dates, choose from: {listed(_SECONDS)}.")
@@ -179,7 +180,7 @@ def time_headers(data: pd.DataFrame, others: Sequence[Hashable]) -> list[Hashabl
     headers = [names[at] for at in chosen]
     words = Counter(_letters(name) for name in headers if labelled_time(name))
     usual = words.most_common(1)[0][0] if words else ""
-    # A covariate called T1 or 2023 beside D1, D2 is no inspection.
+    # A column called T1 or 2023 beside D1 and D2 may be a covariate, so the user must say.
     for name in headers:
         # pandas calls a second D2 "D2.1".
         if str(name).endswith(".1") and str(name)[:-2] in set(map(str, headers)) - {"0"}:
@@ -221,9 +222,11 @@ def _resembles(name: Hashable, usual: str) -> bool:
     return one_slip or re.match(rf"{usual}[\W_]*\d", text) is not None
 
 
-def check_order(headers: Sequence[Hashable], times: NDArray[np.float64], *, chosen: bool) -> None:
+def check_order(headers: Sequence[Hashable], times: Floats, *, chosen: bool) -> None:
     """Refuse a repeated time and, unless the user has `chosen` them, a run like D1, D22, D3."""
-    for at in np.flatnonzero(pd.Index(times).duplicated())[:1]:
+    repeated = pd.Index(times).duplicated()
+    if repeated.any():
+        at = repeated.argmax()
         first = headers[int(np.argmax(times == times[at]))]
         raise InputError(f"{first!r} and {headers[at]!r} are the same time. {_NAME_THEM}")
     steps = np.sign(np.diff(times))

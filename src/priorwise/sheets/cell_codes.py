@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priorwise.core import cells
+from priorwise.core.arrays import Floats, Mask, Positions
 from priorwise.sheets.grids import Grid, padded
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Page:
+class CodedSheet:
     """`codes[row, column]` is a position in the arrays of distinct values.
 
     `point` and `comma` are each value as a number with that decimal mark, or NaN. `typed` is
@@ -25,20 +24,20 @@ class Page:
     """
 
     name: str
-    rows: NDArray[np.intp]
-    codes: NDArray[np.intp]
+    rows: Positions
+    codes: Positions
     text: NDArray[np.object_]
-    point: NDArray[np.float64]
-    comma: NDArray[np.float64]
+    point: Floats
+    comma: Floats
     typed: Mask
     is_blank: Mask
     is_gap: Mask
     is_number: Mask
 
     @classmethod
-    def of(cls, grid: Grid, name: str) -> "Page":
+    def of(cls, grid: Grid, name: str) -> "CodedSheet":
         """The rows of `grid` that are not empty."""
-        # In a dict True is the same key as 1.0.
+        # Booleans become text, since a dict would take True for the same key as 1.0.
         flat = [
             str(cell).upper() if type(cell) is bool else cell
             for cell in chain.from_iterable(padded(grid))
@@ -60,7 +59,7 @@ class Page:
         )
         return page.take(page.filled.any(axis=1))
 
-    def take(self, which: Any) -> "Page":
+    def take(self, which: Any) -> "CodedSheet":
         return replace(self, rows=self.rows[which], codes=self.codes[which])
 
     @property

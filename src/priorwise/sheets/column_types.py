@@ -8,15 +8,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priorwise.core import cells
+from priorwise.core.arrays import Floats, Positions
 from priorwise.core.errors import InputError
 from priorwise.sheets import dates
-from priorwise.sheets.cell_codes import Page
-
-Codes = NDArray[np.intp]
+from priorwise.sheets.cell_codes import CodedSheet
 
 
-def decimal_mark(page: Page, separator: str | None) -> str | None:
-    """The decimal mark that the sheet's columns of numbers show, or None if they leave it open."""
+def decimal_mark(page: CodedSheet, separator: str | None) -> str | None:
+    """The decimal mark that the sheet's columns of numbers show, or None if they leave it open.
+
+    "" means that nothing shows it, but that the file is of a kind in which 1.234 has a point.
+    """
     numeric = np.unique(page.codes[:, ~page.words.any(axis=0)])
     numeric = numeric[page.is_number[numeric] & page.typed[numeric]]
     points, commas = np.isnan(page.comma[numeric]).any(), np.isnan(page.point[numeric]).any()
@@ -26,12 +28,12 @@ def decimal_mark(page: Page, separator: str | None) -> str | None:
     return None if commas or separator == ";" else ""
 
 
-def as_labels(page: Page, at: int) -> pd.Series:
+def as_labels(page: CodedSheet, at: int) -> pd.Series:
     codes = page.codes[:, at]
     return pd.Series(np.where(page.is_blank[codes], np.nan, page.text[codes])).infer_objects()
 
 
-def as_column(page: Page, at: int, name: str, mark: str | None) -> Any:
+def as_column(page: CodedSheet, at: int, name: str, mark: str | None) -> Any:
     """Numbers if every cell is a number or a gap, dates likewise, and otherwise labels."""
     codes = page.codes[:, at]
     used = np.unique(codes)
@@ -57,8 +59,8 @@ def as_column(page: Page, at: int, name: str, mark: str | None) -> Any:
 
 
 def _numbers(
-    page: Page, given: Codes, at: int, name: str, mark: str | None
-) -> NDArray[np.float64] | None:
+    page: CodedSheet, given: Positions, at: int, name: str, mark: str | None
+) -> Floats | None:
     """The value of each code, or None if reading them as numbers would spoil labels."""
     texts = page.text[given[page.typed[given]]]
     if any(map(cells.is_code, texts)) or _numbered_twice(texts):

@@ -3,12 +3,12 @@
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
+from priorwise.core.arrays import Floats, Mask, Positions
 from priorwise.core.errors import InputError
-from priorwise.sheets.cell_codes import Mask, Page
+from priorwise.sheets.cell_codes import CodedSheet
 
-MOST_ROWS_ABOVE = 200
+MAX_ROWS_ABOVE = 200
 
 _UNIT = re.compile(
     r"[-\N{EN DASH}%#]?|[(\[].*[)\]]|[°º] ?[CF]|n|no\.?|seeds|counts?|number|d|days?|h|hours?|"
@@ -17,17 +17,17 @@ _UNIT = re.compile(
 _SUMMARY = re.compile(r"(?i)(.{1,60} )?((sub-?)?total[se]?|sum|means?|average|avg)\.?:?( .*)?")
 _STATISTIC = re.compile(r"(?i)(n|median|s\.?[de]|sem|std?\.? ?(dev|err)\w*|cv|m(in|ax)(imum)?)\W*")
 _NOTE = re.compile(r"([*#†‡`]|//|notes?\b|n\.?b\b|source\b).*|\S+( \S+){3,}", re.IGNORECASE)
-# Remarks that could not be a site's name, as "#3", "Source 2" and "Upper Long Marsh Pond" could.
+# A stricter form, which leaves alone site names such as "#3", "Source 2" and "Upper Long Marsh".
 _PLAIN_NOTE = re.compile(
     r"(?i)([*†‡`]|#\s+\D|//|(notes?|n\.?b\.?|source)\s*(:|$)).*|\S+( \S+){3,}\.|\S+( \S+){7,}"
 )
 
 
-def find_header(page: Page) -> int:
+def find_header(page: CodedSheet) -> int:
     """The position of the row of column names, below any title or row of group names."""
-    top = page.take(slice(MOST_ROWS_ABOVE))
+    top = page.take(slice(MAX_ROWS_ABOVE))
     filled, numbers, words = top.filled, top.numbers, top.words
-    # The later rows show which columns the table has. Short ones may be notes, so count less.
+    # The later rows show which columns the table has. Short rows may be notes, so they weigh less.
     later = filled[len(filled) // 2 :]
     main = np.average(later, axis=0, weights=later.sum(axis=1) ** 2) > 0.5
     full = int(filled[:, main].sum(axis=1).argmax())
@@ -52,11 +52,11 @@ def find_header(page: Page) -> int:
     return max(candidates, key=lambda at: (names[at], block[at], -at))
 
 
-def _different(page: Page, at: int, where: Mask) -> int:
+def _different(page: CodedSheet, at: int, where: Mask) -> int:
     return len(set(page.text[page.codes[at, where]]) - {""})
 
 
-def _heads_days(page: Page, at: int, main: Mask) -> bool:
+def _heads_days(page: CodedSheet, at: int, main: Mask) -> bool:
     """Whether a row is a run of rising numbers over columns that no row above has named."""
     where = page.is_number[page.codes[at]] & main
     times = np.fmin(page.point, page.comma)[page.codes[at, where]]
@@ -65,7 +65,7 @@ def _heads_days(page: Page, at: int, main: Mask) -> bool:
     return all(_different(page, above, where) * 2 < len(times) for above in range(at))
 
 
-def header_names(page: Page, at: int) -> list[str]:
+def header_names(page: CodedSheet, at: int) -> list[str]:
     """The names in a row, with any gap filled from the row just above it."""
     names = page.line(at)
     if at and page.rows[at] - page.rows[at - 1] == 1 and page.filled[at - 1].sum() > 1:
@@ -73,7 +73,7 @@ def header_names(page: Page, at: int) -> list[str]:
     return names
 
 
-def restated_header(body: Page, header: list[str]) -> Mask:
+def restated_header(body: CodedSheet, header: list[str]) -> Mask:
     """The rows that give the columns' units, or repeat their names above a further block."""
     found = np.zeros(len(body.rows), dtype=bool)
     numbers, words = body.numbers, body.words
@@ -85,15 +85,15 @@ def restated_header(body: Page, header: list[str]) -> Mask:
     return found
 
 
-def footnotes(body: Page, gappy: bool) -> Mask:
+def footnotes(body: CodedSheet, rows_may_be_bare: bool) -> Mask:
     """The last rows, if they are remarks: no numbers, mostly empty or set apart, and in prose.
 
-    In a `gappy` table a row of data may hold nothing but its name, so more proof is needed.
+    With `rows_may_be_bare` a row of data may hold only its name, so more proof is needed.
     """
-    found, note = np.zeros(len(body.rows), dtype=bool), _PLAIN_NOTE if gappy else _NOTE
+    found, note = np.zeros(len(body.rows), dtype=bool), _PLAIN_NOTE if rows_may_be_bare else _NOTE
     filled, numbers = body.filled, body.numbers
     width, uses = filled.sum(axis=1).max(), np.bincount(body.codes.ravel())
-    for at in range(len(found) - 1, max(len(found) - MOST_ROWS_ABOVE, 0), -1):
+    for at in range(len(found) - 1, max(len(found) - MAX_ROWS_ABOVE, 0), -1):
         first = filled[at].argmax()
         sparse = filled[at].sum() == 1 < width or (numbers.any() and filled[at].sum() < width)
         if numbers[at].any() or not sparse or uses[body.codes[at, first]] > 1:
@@ -104,15 +104,15 @@ def footnotes(body: Page, gappy: bool) -> Mask:
     return found
 
 
-def summaries(body: Page, gappy: bool) -> Mask:
+def summaries(body: CodedSheet, rows_may_be_bare: bool) -> Mask:
     """The rows of totals and means. A label alone proves nothing: shade can be "Total"."""
     found = np.zeros(len(body.rows), dtype=bool)
     if not body.numbers.any():
         return found
     labelled, values, filled = body.matching(_SUMMARY), _values(body), body.filled
-    # A word that runs down a column is one of its labels.
+    # A word such as Total that fills most of a column is one of its labels.
     labelled &= labelled.mean(axis=0) <= 0.5
-    if gappy:
+    if rows_may_be_bare:
         labelled &= body.numbers.any(axis=1, keepdims=True)
     suspect = np.asarray(labelled.any(axis=1))
     # SD and max are summaries only in the last rows, with a total or a mean above them.
@@ -140,20 +140,20 @@ def summaries(body: Page, gappy: bool) -> Mask:
                 f"skip_rows=[{body.rows[at]}]; to keep every row, say skip_rows=[]."
             )
     # A site's number may happen to be the sum of those above it.
-    numbered = gappy and body.numbers[data[-1], filled.any(axis=0).argmax()]
+    numbered = rows_may_be_bare and body.numbers[data[-1], filled.any(axis=0).argmax()]
     alone = numbered and body.numbers[data[-1]].sum() == 1
     found[data[-1]] = not alone and _unlabelled_total(values[data], filled[data])
     return found
 
 
-def _values(body: Page) -> NDArray[np.float64]:
+def _values(body: CodedSheet) -> Floats:
     """The finite numbers, each column by the decimal mark that reads more of it."""
     point, comma = body.point[body.codes], body.comma[body.codes]
     values = np.where(np.isnan(point).sum(axis=0) <= np.isnan(comma).sum(axis=0), point, comma)
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _sum_up(values: NDArray[np.float64], data: NDArray[np.intp], rows: NDArray[np.intp]) -> Mask:
+def _sum_up(values: Floats, data: Positions, rows: Positions) -> Mask:
     """Whether most of each row's numbers are the sums or means of the block above, or of all."""
     numbers, claimed = values[data], values[rows]
     differs = np.abs(np.diff(numbers, axis=0, append=np.nan)) > 0
@@ -169,14 +169,14 @@ def _sum_up(values: NDArray[np.float64], data: NDArray[np.intp], rows: NDArray[n
         total = sums[stop] - sums[start]
         mean = total / np.maximum(sizes[stop] - sizes[start], 1)
         is_sum, is_mean = np.isclose(claimed, total), np.isclose(claimed, mean, 0.005, 0.05)
-        # Any row of data agrees with the mean of a constant column, which so proves nothing.
-        telling = (is_sum & ~is_mean) | (is_mean & (changes[last] > changes[start]))
+        # Every row equals the mean of a constant column, so such a column is no evidence.
+        is_evidence = (is_sum & ~is_mean) | (is_mean & (changes[last] > changes[start]))
         most = (is_sum | is_mean).sum(axis=1) * 2 > (~np.isnan(claimed)).sum(axis=1)
-        found |= most & telling.any(axis=1)
+        found |= most & is_evidence.any(axis=1)
     return found
 
 
-def _unlabelled_total(values: NDArray[np.float64], filled: Mask) -> bool:
+def _unlabelled_total(values: Floats, filled: Mask) -> bool:
     """Whether the last row is the sum of the rest, with no label or one in another language."""
     given = ~np.isnan(values[-1])
     row, above = values[-1, given], values[:-1, given]

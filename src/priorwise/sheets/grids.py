@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import python_calamine as calamine
 
 from priorwise.core.errors import InputError
-from priorwise.sheets.text import MOST_BYTES, decode, read_bytes
+from priorwise.sheets.text import MAX_BYTES, decode, read_bytes
 
 Grid = list[list[Any]]
 
-MOST_CELLS = 20_000_000
-MOST_XML_BYTES = 5 * MOST_BYTES
+MAX_CELLS = 20_000_000
+MAX_XML_BYTES = 5 * MAX_BYTES
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -99,9 +99,9 @@ def _workbook(content: bytes, path: object) -> dict[str, Sheet]:
     try:
         if content.startswith(_ZIP):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(part.file_size for part in archive.infolist()) > MOST_XML_BYTES:
+                if sum(part.file_size for part in archive.infolist()) > MAX_XML_BYTES:
                     raise InputError(
-                        f"{path} expands to more than the limit of {MOST_XML_BYTES // 10**6:,} MB."
+                        f"{path} expands to more than the limit of {MAX_XML_BYTES // 10**6:,} MB."
                     )
         sheets, cells = {}, 0
         merges = not str(path).lower().endswith(".ods")  # calamine cannot see them there.
@@ -127,16 +127,18 @@ def _cells(sheet: calamine.CalamineSheet, merges: bool) -> Grid:
         [cell.value if type(cell) is calamine.CellError else cell for cell in row]
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
+    if not merges:
+        return grid
     # A label merged down several rows belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else []:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         for row in grid[top + 1 : bottom + 1]:
             row[left : left + 1] = grid[top][left : left + 1]
     return grid
 
 
 def _check_size(cells: int, path: object) -> None:
-    if cells > MOST_CELLS:
+    if cells > MAX_CELLS:
         raise InputError(
-            f"{path} spans more than the limit of {MOST_CELLS:,} cells. "
+            f"{path} spans more than the limit of {MAX_CELLS:,} cells. "
             "Look for a stray entry far below or to the right of the data."
         )

@@ -10,9 +10,8 @@ import pandas as pd
 
 from priorwise.core import cells, columns, options, origin
 from priorwise.core.errors import InputError, listed, unknown, warn
-from priorwise.sheets import column_types
-from priorwise.sheets import find_table as layout
-from priorwise.sheets.cell_codes import Page, column_letters
+from priorwise.sheets import column_types, find_table
+from priorwise.sheets.cell_codes import CodedSheet, column_letters
 from priorwise.sheets.grids import Sheet, read_sheets
 
 
@@ -41,7 +40,7 @@ def read_data(
     """
     return read_table(
         path,
-        gappy=False,
+        rows_may_be_bare=False,
         sheet=sheet,
         header_row=header_row,
         skip_rows=skip_rows,
@@ -55,7 +54,7 @@ def read_data(
 def read_table(
     path: str | os.PathLike[str],
     *,
-    gappy: bool,
+    rows_may_be_bare: bool,
     sheet: str | None = None,
     header_row: int | None = None,
     skip_rows: int | Iterable[int] | None = None,
@@ -64,22 +63,22 @@ def read_table(
     separator: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """As `read_data`. In a `gappy` table, a row with nothing but its name or number is data."""
+    """As `read_data`. With `rows_may_be_bare`, a row with only its name or number is data."""
     _check_options(decimal, separator, encoding)
     place, source = _choose(read_sheets(path, separator=separator, encoding=encoding), sheet, path)
-    page = Page.of(source.rows, place)
+    page = CodedSheet.of(source.rows, place)
     rows = skip_rows if isinstance(skip_rows, Iterable | None) else [skip_rows]
     skipped = [options.whole(row, "skip_rows", least=1) for row in (() if rows is None else rows)]
     page = page.take(~np.isin(page.rows, skipped))
     if len(page.rows) < 2:
         raise InputError(f"{place} has no rows of data below a row of column names.")
 
-    at = layout.find_header(page) if header_row is None else _position(page, header_row)
-    names, body = layout.header_names(page, at), page.take(slice(at + 1, None))
+    at = find_table.find_header(page) if header_row is None else _position(page, header_row)
+    names, body = find_table.header_names(page, at), page.take(slice(at + 1, None))
     if len(body.rows):
-        body = body.take(~layout.restated_header(body, page.line(at)))
+        body = body.take(~find_table.restated_header(body, page.line(at)))
     if skip_rows is None or skipped:
-        body = _data_rows(body, gappy)
+        body = _data_rows(body, rows_may_be_bare)
     if not len(body.rows):
         raise InputError(f"{place} has no rows of data below its header, row {page.rows[at]}.")
     _check_widths(body, len(source.rows[page.rows[at] - 1]), source)
@@ -134,18 +133,18 @@ def _only_notes(sheet: Sheet) -> bool:
     return len(sheet.rows) <= 100 and max(map(len, rows)) <= 2 and numbers < 2
 
 
-def _position(page: Page, header_row: int) -> int:
+def _position(page: CodedSheet, header_row: int) -> int:
     found = np.flatnonzero(page.rows == options.whole(header_row, "header_row", least=1))
     if not len(found):
         raise InputError(f"header_row is {header_row}, but that row of {page.name} is empty.")
     return int(found[0])
 
 
-def _data_rows(body: Page, gappy: bool) -> Page:
+def _data_rows(body: CodedSheet, rows_may_be_bare: bool) -> CodedSheet:
     left_out: dict[int, str] = {}
-    for find in (layout.footnotes, layout.summaries):
+    for find in (find_table.footnotes, find_table.summaries):
         if len(body.rows) > 1:
-            found = find(body, gappy)
+            found = find(body, rows_may_be_bare)
             for at in np.flatnonzero(found):
                 left_out[int(body.rows[at])] = next(filter(None, body.line(at)))[:30]
             body = body.take(~found)
@@ -159,9 +158,11 @@ def _data_rows(body: Page, gappy: bool) -> Page:
     return body
 
 
-def _check_widths(body: Page, header_width: int, source: Sheet) -> None:
+def _check_widths(body: CodedSheet, header_width: int, source: Sheet) -> None:
     """A row longer than the header has had its cells pushed under the wrong names."""
-    for at in np.flatnonzero(body.filled[:, header_width:].any(axis=1))[:1]:
+    too_long = body.filled[:, header_width:].any(axis=1)
+    if too_long.any():
+        at = too_long.argmax()
         raise InputError(
             f"row {body.rows[at]} of {body.name} has more cells than the header's {header_width}, "
             f"when split at {source.separator!r}. Put quotation marks round any cell that holds "
@@ -170,7 +171,7 @@ def _check_widths(body: Page, header_width: int, source: Sheet) -> None:
 
 
 def _table(
-    body: Page, names: list[str], labels: str | Sequence[str] | None, mark: str | None
+    body: CodedSheet, names: list[str], labels: str | Sequence[str] | None, mark: str | None
 ) -> pd.DataFrame:
     filled = np.asarray(body.filled.any(axis=0))
     kept = {

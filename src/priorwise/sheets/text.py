@@ -1,7 +1,8 @@
-"""A file's bytes and its text, within a limit of size."""
+"""A file's bytes and its text, within a limit of size, and the text without its comments."""
 
 import gzip
 import os
+import re
 import zlib
 from pathlib import Path
 
@@ -9,10 +10,14 @@ import charset_normalizer
 
 from priorwise.core.errors import InputError
 
-MOST_BYTES = 200_000_000
+MAX_BYTES = 200_000_000
 
 # Left to choose among all code pages, the detector reads a lone µ or ° as Chinese.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+# These run to the end of the text when they are never closed, so that no search starts over.
+STRING = r'"(?:[^"\\]++|\\.)*+"?'
+C_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -22,13 +27,13 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     file = Path(os.path.expanduser(path))
     try:
         with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as stream:
-            content = stream.read(MOST_BYTES + 1)
+            content = stream.read(MAX_BYTES + 1)
     except FileNotFoundError:
         raise InputError(f"There is no file {path}, looking from {Path.cwd()}.") from None
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {error}.") from None
-    if len(content) > MOST_BYTES:
-        raise InputError(f"{path} holds more than the limit of {MOST_BYTES // 10**6} MB.")
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} holds more than the limit of {MAX_BYTES // 10**6} MB.")
     if not content:
         raise InputError(f"{path} is empty.")
     return content
@@ -36,14 +41,14 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 def decode(content: bytes, path: str | os.PathLike[str], *, encoding: str | None = None) -> str:
     """The `content` of the file `path` as text, with its line ends as they are."""
-    # Tables and network files look like noise to a detector of prose, so none is too messy.
+    # The detector expects prose and would reject tables as noise, so its threshold is set high.
     matches = charset_normalizer.from_bytes(
         content,
         cp_isolation=[encoding] if encoding else ENCODINGS,
         threshold=1e3,
         preemptive_behaviour=False,
     )
-    # Nearly any bytes are valid Windows-1252, whereas valid UTF-8 is no accident.
+    # Nearly any bytes are valid Windows-1252, so a valid multi-byte reading is preferred.
     match = max(matches, key=lambda match: match.multi_byte_usage, default=None)
     text = "" if match is None else str(match)
     # An export may leave a stray NUL in its text; binary formats are full of them.
@@ -60,3 +65,17 @@ def decode(content: bytes, path: str | os.PathLike[str], *, encoding: str | None
 def read_text(path: str | os.PathLike[str]) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with every line end as a line feed."""
     return decode(read_bytes(path), path).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def without_comments(text: str, comment: str, *, kept: str = STRING) -> str:
+    """`text` with its comments blanked and its line numbers unchanged."""
+
+    def blank(match: re.Match[str]) -> str:
+        if match[1]:
+            return match[1]
+        if match[0].startswith("/*") and not match[0].endswith("*/", 2):
+            line = text.count("\n", 0, match.start()) + 1
+            raise InputError(f"line {line}: the comment that starts with /* is never closed.")
+        return " " + "\n" * match[0].count("\n")
+
+    return re.sub(f"({kept})|{comment}", blank, text, flags=re.DOTALL | re.MULTILINE)

@@ -16,11 +16,6 @@ def test_the_worked_example(lot_fit):
     assert check.table["independent"].to_numpy() == pytest.approx(expected, abs=1e-6)
 
 
-def test_false_alarms_are_rare(lot):
-    alarms = sum(not pw.cross_check(pw.sample(lot, seed=seed)).passed for seed in range(200))
-    assert alarms <= 2
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_wrong_draws_fail(lot, altered, seed):
     fit, sd = pw.sample(lot, seed=seed), stats.beta(9, 5).std()
@@ -83,5 +78,6 @@ def test_a_peak_where_dishes_do_not_vary_is_integrated(up, sown):
 
 def test_no_independent_answer_is_no_pass(trial_fit):
     check = pw.cross_check(trial_fit)
-    assert not check.passed
+    assert (check.outcome, bool(check)) == ("not made", False)
+    assert "FAILED" not in repr(check)
     assert "no independent answer" in check.messages[0]

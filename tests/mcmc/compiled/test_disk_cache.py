@@ -22,24 +22,24 @@ def normal(sd):
 
 
 def test_one_entry_serves_any_data_and_no_other_graph(folder):
-    assert disk_cache.kept(pw.Proportion(7, 10).to_pymc(), lambda: "lots") == "lots"
-    assert disk_cache.kept(pw.Proportion([1, 2], 9).to_pymc(), lambda: "again") == "lots"
-    assert disk_cache.kept(normal(1.1), lambda: "narrow") == "narrow"
-    assert disk_cache.kept(normal(1.1000001), lambda: "wider") == "wider"
+    assert disk_cache.cached(pw.Proportion(7, 10).sampler_graph(), lambda: "lots") == "lots"
+    assert disk_cache.cached(pw.Proportion([1, 2], 9).sampler_graph(), lambda: "again") == "lots"
+    assert disk_cache.cached(normal(1.1), lambda: "narrow") == "narrow"
+    assert disk_cache.cached(normal(1.1000001), lambda: "wider") == "wider"
 
 
 def test_a_damaged_entry_is_built_again(folder):
-    disk_cache.kept(normal(1), lambda: "first")
+    disk_cache.cached(normal(1), lambda: "first")
     (entry,) = folder.iterdir()
     entry.write_bytes(entry.read_bytes()[:-3])
-    assert disk_cache.kept(normal(1), lambda: "second") == "second"
-    assert disk_cache.kept(normal(1), lambda: "third") == "second"
+    assert disk_cache.cached(normal(1), lambda: "second") == "second"
+    assert disk_cache.cached(normal(1), lambda: "third") == "second"
 
 
 def test_the_cache_is_bounded(folder, monkeypatch):
-    monkeypatch.setattr(disk_cache, "_MOST_KEPT", 2)
+    monkeypatch.setattr(disk_cache, "_MAX_KEPT", 2)
     for sd in range(1, 5):
-        disk_cache.kept(normal(sd), lambda: "built")
+        disk_cache.cached(normal(sd), lambda: "built")
     assert len(list(folder.iterdir())) == 2
 
 
@@ -49,4 +49,4 @@ def test_an_edit_in_any_subfolder_clears_the_cache(folder, tmp_path, monkeypatch
     monkeypatch.setattr(disk_cache, "_SOURCES", [tmp_path / "models"])
     for text in ("before", "after"):
         source.write_text(text)
-        assert disk_cache.kept(normal(1), lambda text=text: text) == text
+        assert disk_cache.cached(normal(1), lambda text=text: text) == text

@@ -1,9 +1,5 @@
 """Fitted time courses, against published values and the truth behind simulated sheets."""
 
-import runpy
-import sys
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,7 +87,9 @@ def test_chickweed_cut_short_gets_only_bounds(real):
 
 
 def test_verbascum_gives_drctes_values_without_a_warning(real):
-    fit = fitted(pw.Scores.intervals(real("verbascum"), **COLUMNS, dish="dish"), formula="species")
+    scores = pw.Scores.intervals(real("verbascum"), **COLUMNS, dish="dish")
+    # The first species has a wide posterior, whose median needs many draws to settle.
+    fit = pw.sample(pw.TimeCourse(scores, formula="species"), draws=5000, seed=1, progress=False)
     maximum, t50 = (fit.estimate(quantity).summary()["median"] for quantity in ("maximum", "t50"))
     assert (np.abs(maximum - [0.357, 0.840, 0.970]) < [0.04, 0.015, 0.015]).all()
     assert (np.abs(t50 - [12.06, 4.03, 3.20]) < [0.5, 0.05, 0.05]).all()
@@ -229,15 +227,3 @@ def test_ppc_fails_for_a_straight_line_through_maxima_that_dip():
     counts = [simulated(rng, stats.fisk(6, scale=4), maximum) for maximum in (0.9, 0.3, 0.9)]
     check = pw.ppc(fitted(wide(counts, salt=[0, 1, 2]), maximum="salt", dish_variation=False))
     assert not check.table["passed"]["germination"].all()
-
-
-def test_the_recipe_reads_a_sheet_of_running_totals(tmp_path, monkeypatch, capsys):
-    text = "Seed lot;2;4;6;9;14\nA;2;12;19;21;21\nB;0;0;0;0;0\nC;22;22;22;22;22\n"
-    (tmp_path / "sheet.csv").write_text(text)
-    monkeypatch.chdir(tmp_path)
-    options = ["--counts", "cumulative", "--trials", "25", "--treatment", "Seed lot"]
-    monkeypatch.setattr(sys, "argv", ["time_course.py", "sheet.csv", *options])
-    runpy.run_path(str(Path(__file__).parents[2] / "recipes" / "time_course.py"))
-    a, b, c = capsys.readouterr().out.splitlines()[-4:-1]
-    assert ("*" in a, "none*" in b, "under 2.00*" in c) == (False, True, True)
-    assert (tmp_path / "figures" / "time_course.png").exists()

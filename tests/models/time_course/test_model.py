@@ -2,14 +2,14 @@
 
 import numpy as np
 import pandas as pd
-import pytensor
 import pytest
+from pymc.model.transform.conditioning import remove_value_transforms
 from scipy import integrate, special, stats
 
 import priorwise as pw
-from priorwise.models.backend import INTERPRETED, evaluate
+from priorwise.models.backend import UNCOMPILED, evaluate
 from priorwise.models.time_course import curves
-from priorwise.models.time_course.counts import clock
+from priorwise.models.time_course.counts import time_in_words
 
 TIMES = {
     "loglogistic": lambda t50, slope: stats.fisk(slope, scale=t50),
@@ -58,11 +58,11 @@ def log_probability(curve, dish, counts, maximum, t50, slope, dish_sd):
 def test_curves_match_scipy_far_into_both_tails(curve):
     shape, reference = curves.CURVES[curve], TIMES[curve](1, 1)
     z = np.linspace(-20, 4, 25)
-    up, left = evaluate(shape, z)
+    up, left = evaluate(shape, np.exp(z), 0.0, 1.0)
     np.testing.assert_allclose(up, reference.cdf(np.exp(z)), rtol=1e-9)
     np.testing.assert_allclose(left, reference.sf(np.exp(z)), rtol=1e-9)
     shares = np.array([1e-4, 0.1, 0.5, 0.9, 0.9999, 1])
-    np.testing.assert_allclose(np.exp(curves.inverse(shape, shares)), reference.ppf(shares), 1e-5)
+    np.testing.assert_allclose(shape.time_of(shares, 0.0, 1.0), reference.ppf(shares), 1e-5)
 
 
 @pytest.mark.parametrize(
@@ -71,16 +71,16 @@ def test_curves_match_scipy_far_into_both_tails(curve):
 def test_the_density_matches_scipy(curve, varies):
     course = pw.TimeCourse(SCORES, formula="lot", curve=curve, dish_variation=varies)
     model, rng = course.to_pymc(), np.random.default_rng(1)
-    outputs = [model.logp(jacobian=False)]
-    outputs += model.replace_rvs_by_values([model[name] for name in course.reported])
-    function = pytensor.function(model.value_vars, outputs, mode=INTERPRETED)
+    plain = remove_value_transforms(model)
+    logp = plain.compile_logp(mode=UNCOMPILED)
     gaps = []
     for _ in range(3):
-        point = {name: rng.normal(0, 0.3, 2) for name in course.start(rng)}
-        point |= {"log_t50_group_raw": rng.normal(size=4), "dish_sd_reflected__": 0.1}
-        point["log_t50_group_sd_reflected__"] = np.array([0.2])
-        ours, *values = function(*(point[variable.name] for variable in model.value_vars))
-        at = dict(zip(course.reported, values, strict=True))
+        centres = {"maximum": [0.5, 0], "log_t50": [1.3, 0], "log_slope": [1, 0]}
+        at = {f"{name}_coefficients": rng.normal(of, 0.3) for name, of in centres.items()}
+        if varies:
+            at |= {"log_t50_group_effects": rng.normal(0, 0.2, 4), "dish_sd": 0.1}
+            at["log_t50_group_sd"] = np.array([0.2])
+        ours = logp(at)
         logit, log_t50, log_slope = (
             np.repeat(np.cumsum(at[f"{name}_coefficients"]), 2)
             for name in ("maximum", "log_t50", "log_slope")
@@ -98,8 +98,7 @@ def test_the_density_matches_scipy(curve, varies):
         averages = (log_t50 + shifts).reshape(2, 2).mean(axis=1)
         theirs += stats.norm.logpdf(averages, np.log(9 / 4), 1.2).sum()
         theirs += stats.norm.logpdf(shifts, 0, 0.2).sum()
-        # NUTS steps through log t50 in units of 1 / slope, which has this Jacobian.
-        gaps.append(ours - theirs + log_slope[::2].sum())
+        gaps.append(ours - theirs)
     assert np.ptp(gaps) < 1e-6
 
 
@@ -181,24 +180,29 @@ def test_a_treatment_goes_untimed_only_if_its_counts_show_it_finished_or_empty()
     rows += [["once", 15, None, None], ["all", 20, None, None]]
     sheet = pd.DataFrame(rows, columns=["lot", "D3", "D5", "D9"])
     scores = pw.Scores.wide(sheet, counts="new", trials=20)
-    timed = pw.TimeCourse(scores, formula="lot").timing.timed
+    timed = pw.TimeCourse(scores, formula="lot").setup.intervals.timed
     assert sheet["lot"][~timed].tolist() == ["none", "early", "all"]
     # Under a shared maximum, an empty dish must be late. Calling it finished would lower the rest.
-    assert pw.TimeCourse(scores, timing="lot").timing.timed[1]
+    assert pw.TimeCourse(scores, timing="lot").setup.intervals.timed[1]
 
 
 def test_dishes_that_are_each_counted_once_still_give_a_timing():
     sheet = pd.DataFrame({"dish": [1, 2, 3], "day": [2, 4, 8], "up": [3, 11, 20]})
     options = {"time": "day", "count": "up", "counts": "new", "trials": 20, "dish": "dish"}
-    seen = pw.TimeCourse(pw.Scores.long(sheet, **options)).timing
-    assert seen.timed.all()
-    assert not seen.in_one_interval.any()
+    setup = pw.TimeCourse(pw.Scores.long(sheet, **options)).setup
+    assert setup.intervals.timed.all()
+    assert not setup.pooled.in_one_interval.any()
     with pytest.raises(pw.InputError, match=r"only once, at 4 days.*pw\.Trial"):
         pw.TimeCourse(pw.Scores.long(sheet.assign(day=4), **options))
 
 
 def test_one_of_a_unit_is_singular():
-    assert [clock(1, "days"), clock(1.5, "days"), clock(1, "ms"), clock(1, "")] == [
+    assert [
+        time_in_words(1, "days"),
+        time_in_words(1.5, "days"),
+        time_in_words(1, "ms"),
+        time_in_words(1, ""),
+    ] == [
         "1 day",
         "1.5 days",
         "1 ms",

@@ -6,7 +6,7 @@ from scipy import special, stats
 
 import priorwise as pw
 from priorwise.mcmc.fit import posterior
-from priorwise.models.records import restore
+from priorwise.models.registry import restore
 
 PLATES = pw.examples.orobanche()
 BOTH = "genotype * extract"

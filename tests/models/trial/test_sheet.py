@@ -24,7 +24,7 @@ def test_one_row_per_seed_is_the_same_model_as_counts(options):
     options = {"formula": "genotype * extract", **options}
     by_seed = pw.Trial(seeds(), successes="up", dish="plate", **options)
     assert_same_model(pw.Trial(PLATES, **COUNTS, **options), by_seed)
-    assert by_seed.dish_labels == [str(plate) for plate in range(1, 22)]
+    assert by_seed.observations().index.tolist() == [str(plate) for plate in range(1, 22)]
 
 
 def test_dish_numbers_that_restart_in_each_treatment_are_not_pooled():
@@ -33,7 +33,7 @@ def test_dish_numbers_that_restart_in_each_treatment_are_not_pooled():
     with pytest.raises(pw.InputError, match=r"dish=\['rep', 'genotype'\]"):
         pw.Trial(data, dish="rep", **options)
     trial = pw.Trial(data, dish=["rep", "genotype", "extract"], **options)
-    assert sorted(trial.trials) == sorted(PLATES["sown"])
+    assert sorted(trial.observations()["trials"]) == sorted(PLATES["sown"])
 
 
 @pytest.mark.parametrize(

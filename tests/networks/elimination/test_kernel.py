@@ -1,7 +1,6 @@
 import itertools
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +14,7 @@ CASES = 7
 
 @pytest.fixture(params=["plain", "logarithms", "matrices", "chunks"])
 def _each_route(request, monkeypatch):
-    """Sends small networks down the routes that large ones take."""
+    """Sends small networks, which can be enumerated, down the routes that large ones take."""
     if request.param == "logarithms":
         monkeypatch.setattr(passes, "TINY", 0.05)
     elif request.param == "matrices":
@@ -72,26 +71,28 @@ def test_every_pass_agrees_with_enumeration(random_network):
         with np.errstate(all="ignore"):
             logs, posteriors = np.log(totals), [joint / joint.sum() for joint in joints]
             best = np.log([joint.max() for joint in joints])
-        assert_allclose(kernel.log_evidence(net, findings, tables=tables), logs, atol=1e-12)
+        assert_allclose(kernel.log_evidence(net.factors, findings, tables=tables), logs, atol=1e-12)
 
         targets = world.rng.permutation(names)[: 1 + seed % 2].tolist()
         expected = [world.margin(joint, targets) for joint in posteriors]
-        assert_allclose(kernel.posterior(net, targets, findings, tables=tables), expected)
+        assert_allclose(kernel.posterior(net.factors, targets, findings, tables=tables), expected)
 
         some = names if seed % 2 else targets
-        for name, belief in kernel.marginals(net, some, findings, tables=tables).items():
+        for name, belief in kernel.marginals(net.factors, some, findings, tables=tables).items():
             assert_allclose(belief, [world.margin(joint, [name]) for joint in posteriors])
 
         weights = world.rng.random(len(joints))
-        evidence, counts = kernel.expected_counts(net, findings, weights=weights, tables=tables)
+        evidence, counts = kernel.expected_counts(
+            net.factors, findings, weights=weights, tables=tables
+        )
         assert_allclose(evidence, logs, atol=1e-12)
         pooled = np.tensordot(weights, np.nan_to_num(posteriors), 1)
         for name, family in world.families.items():
             assert_allclose(counts[name], world.margin(pooled, [names[n] for n in family]))
 
-        highest, states = kernel.complete(net, findings, None, tables=tables)
+        highest, states = kernel.complete(net.factors, findings, None, tables=tables)
         assert_allclose(highest, best, atol=1e-12)
-        drawn = kernel.complete(net, findings, world.rng, tables=tables)[1]
+        drawn = kernel.complete(net.factors, findings, world.rng, tables=tables)[1]
         for case, joint in enumerate(joints):
             top, draw = (tuple(found[name][case] for name in names) for found in (states, drawn))
             if joint.any():
@@ -114,7 +115,7 @@ def test_draws_follow_the_joint_posterior(random_network, batched, monkeypatch):
             continue
         if batched:
             likelihoods = {name: np.tile(row, (count, 1)) for name, row in likelihoods.items()}
-        states = kernel.complete(world.net, likelihoods, world.rng, cases=count)[1]
+        states = kernel.complete(world.net.factors, likelihoods, world.rng, cases=count)[1]
         seen = np.zeros(joint.shape)
         np.add.at(seen, tuple(states[name] for name in world.names), 1)
         expected = count * joint / joint.sum()
@@ -142,8 +143,10 @@ def test_thousands_of_conflicting_findings_do_not_underflow(star):
 
 def test_cases_that_underflow_are_mixed_with_those_that_do_not(star):
     findings = {f"F{n}": np.array([0, -1, 0 if n else -1]) for n in range(3000)}
-    assert_allclose(kernel.posterior(star, ["C"], findings)[:, 0], [0.8, 0.8, 2 / 3], rtol=1e-9)
-    evidence, counts = kernel.expected_counts(star, findings)
+    assert_allclose(
+        kernel.posterior(star.factors, ["C"], findings)[:, 0], [0.8, 0.8, 2 / 3], rtol=1e-9
+    )
+    evidence, counts = kernel.expected_counts(star.factors, findings)
     assert_allclose(evidence[:2], [1500 * np.log(0.02), 0], atol=1e-8)
     assert counts["C"][0] == pytest.approx(1.6 + 2 / 3)
 
@@ -184,24 +187,28 @@ def test_beliefs_go_part_by_part_when_the_whole_is_too_entangled():
     assert_allclose([beliefs["R0R1"]["a"], beliefs["R1R2"]["a"]], [0.7, 0.5])
 
 
-def test_threads_share_a_bounded_cache_of_plans(random_network):
-    worlds = [random_network(seed, zeros=0) for seed in range(planning.MOST_PLANS + 20)]
+def test_threads_that_ask_more_questions_than_are_cached_get_their_own_answers(random_network):
+    worlds = [random_network(seed, zeros=0) for seed in range(300)]
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda world: world.net.query("N1", {"N0": "s0"}), 2 * worlds))
     for world, answer in zip(2 * worlds, answers, strict=True):
         expected = world.margin(world.joint(), ["N0", "N1"])[0]
         assert_allclose(answer, expected / expected.sum())
-    assert planning.plan.small.cache_info().currsize <= planning.MOST_PLANS
 
 
 def test_axes_of_cases_must_agree(species):
     with pytest.raises(pw.InputError, match="differ in length: 2, 3"):
-        kernel.log_evidence(species, {"D": np.zeros(2, int), "S": np.zeros(3, int)})
+        kernel.log_evidence(species.factors, {"D": np.zeros(2, int), "S": np.zeros(3, int)})
 
 
-def test_chunks_do_not_shrink_as_children_multiply():
-    def chunks(children):
-        wide = SimpleNamespace(batched=True, inputs=2 * children)
-        return len(passes._chunks(wide, 4000, 8 * children))
+def test_memory_does_not_grow_with_the_cases(star):
+    def peak(cases):
+        gaps = np.resize(np.array([0, 1, -1], dtype=np.int8), cases)
+        findings = {f"F{n}": gaps for n in range(200)}
+        tracemalloc.start()
+        kernel.posterior(star.factors, ["C"], findings)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
 
-    assert chunks(16_000) == chunks(4000)
+    assert peak(100_000) < 1.5 * peak(10_000)

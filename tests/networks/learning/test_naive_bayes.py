@@ -75,10 +75,10 @@ def test_measurements_are_binned_evenly_and_any_new_value_fits():
     cases = pd.DataFrame({"kind": ["a", "b"] * 50, "mass": np.arange(100) / 10})
     net = pw.naive_bayes(cases, "kind", bins=4)
     assert net.tables["mass"].states == (
-        "under 2.45",
+        "< 2.45",
         "2.45 to 4.95",
         "4.95 to 7.45",
-        "7.45 or more",
+        ">= 7.45",
     )
     assert net.predict("kind", {"mass": [-1e9, 1e9]}).notna().all(axis=None)
     own = pw.naive_bayes(cases, "kind", bins={"mass": [0, 3, 10]})

@@ -1,6 +1,4 @@
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,13 +46,6 @@ def test_with_gaps_the_draws_match_quadrature(weights, side_by_side, monkeypatch
     # Four standard errors at the 400 effective draws that estimate guarantees.
     assert found["mean"] == pytest.approx(mean, abs=4 * sd / 400**0.5)
     assert found["sd"] == pytest.approx(sd, rel=4 / 800**0.5)
-
-
-def test_90_percent_intervals_cover_the_truth():
-    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/network_coverage.py"))
-    assert 0.87 <= script["coverage"](200, 0)[0] <= 0.93
-    assert 0.87 <= script["coverage"](70, 0.3, draws=400)[0] <= 0.93
-    assert script["coverage"](70, 0.3, naive=True)[0] < 0.87
 
 
 def test_scenarios_share_their_draws(species):

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import priorwise as pw
-from priorwise.networks.cases import encoding as case_tables
+from priorwise.networks.cases import encoding
 
 RISK = np.array([[0.1, 0.9], [0.5, 0.5], [0.8, 0.2]])
 
@@ -34,7 +34,7 @@ def test_each_row_is_its_own_query_and_keeps_its_place(species):
 
 @pytest.mark.parametrize("dtype", [object, "string", "category"])
 def test_cells_as_people_type_them(dtype, monkeypatch):
-    monkeypatch.setattr(case_tables, "_CHUNK", 3)
+    monkeypatch.setattr(encoding, "_CHUNK", 3)
     cells = pd.Series(["None", " low", "HIGH ", None, "", "*", "NA", "none"], dtype=dtype)
     assert_states(habitat().predict("Risk", {" hazard": cells}), [0, 1, 2, -1, -1, -1, -1, 0])
 
@@ -84,7 +84,7 @@ def test_states_that_pandas_lost_are_reported():
 
 
 def test_an_unknown_value_is_named_by_column_and_row(tmp_path, monkeypatch):
-    monkeypatch.setattr(case_tables, "_CHUNK", 2)
+    monkeypatch.setattr(encoding, "_CHUNK", 2)
     cases = pd.DataFrame(
         {"Hazard": ["Low", "Low", "High", "Hihg"]}, pd.Index([*"abcd"], name="site")
     )

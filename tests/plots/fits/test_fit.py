@@ -12,7 +12,7 @@ from scipy import stats
 
 import priorwise as pw
 from priorwise.models.protocol import Picture
-from priorwise.plots.fits import beside_data as fitted
+from priorwise.plots.fits import beside_data
 from priorwise.results.bounded import Bounded
 from priorwise.results.draws import Draws
 
@@ -105,7 +105,7 @@ def test_by_chooses_what_is_told_apart(doses):
 
 
 def test_many_time_courses_get_panels_with_their_own_steps():
-    figure = fitted.curves(time_picture(20), None, 0.95)
+    figure = beside_data.curves(time_picture(20), None, 0.95)
     assert [ax.get_title() for ax in figure.axes] == [f"lot {n}" for n in range(20)]
     curve, steps = figure.axes[7].lines
     np.testing.assert_allclose(curve.get_ydata(), [0, np.nan, 0.8])
@@ -120,17 +120,17 @@ def test_many_time_courses_get_panels_with_their_own_steps():
 
 def test_too_many_curves_or_points_are_refused():
     with pytest.raises(pw.InputError, match="81 curves"):
-        fitted.curves(time_picture(81), None, 0.95)
+        beside_data.curves(time_picture(81), None, 0.95)
     with pytest.raises(pw.InputError, match="leave out ax="):
-        fitted.curves(time_picture(8), plt.gca(), 0.95)
+        beside_data.curves(time_picture(8), plt.gca(), 0.95)
     with pytest.raises(pw.InputError, match="at most 200"):
-        fitted.points(time_picture(70), None, 0.95)
+        beside_data.points(time_picture(70), None, 0.95)
 
 
 def test_counts_are_never_put_beside_a_namesake():
     estimate = Draws(name="g", labels=pd.Index(["a", "a"]), draws=np.zeros((1, 2, 2)))
     with pytest.raises(pw.InputError, match="share a label"):
-        fitted.points(Picture(estimate, pd.DataFrame({"share": [0.5]}, ["a"])), None, 0.95)
+        beside_data.points(Picture(estimate, pd.DataFrame({"share": [0.5]}, ["a"])), None, 0.95)
 
 
 @pytest.mark.parametrize("kind", ["trace", "rank"])
@@ -212,8 +212,8 @@ def test_no_independent_answer_has_no_plot(doses):
         ({"kind": "traces"}, "Did you mean 'trace'"),
         ({"kind": "density"}, "one lot"),
         ({"level": 95}, "give 0.95"),
-        ({"by": "lot"}, "does not take by="),
-        ({"kind": "trace", "by": "lot"}, "does not take by="),
+        ({"by": "lot"}, "unknown option 'by'"),
+        ({"kind": "trace", "by": "lot"}, "unknown option 'by'"),
         ({"kind": "rank", "parameters": "q"}, "unknown parameter"),
     ],
 )

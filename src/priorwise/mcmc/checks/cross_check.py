@@ -16,10 +16,10 @@ from priorwise.results.estimate import Estimate
 from priorwise.results.labels import describe
 from priorwise.results.verbs import cross_check
 
-# Were the errors exactly normal, a correct fit would fail this often. Their tails are heavier.
+# A correct fit would fail this often if its errors were normal. In practice it fails a little more.
 ALPHA = 1e-4
 # With fewer effective draws, nearly any answer would be within Monte Carlo error.
-LEAST_ESS = 100
+MIN_ESS_TO_COMPARE = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -33,7 +33,8 @@ class CrossCheck(Check):
 def _(fit: Fit, *, level: float = 0.95, threshold: float = 0.5) -> CrossCheck:
     level, threshold = fraction(level, "level"), fraction(threshold, "threshold")
     references: list[Estimate]
-    if (exact := closed_form(fit.model)) is not None:
+    exact = closed_form(fit.model)
+    if exact is not None:
         name, references = "Cross-check against the closed form", [exact]
     else:
         from priorwise.mcmc.checks.integration import CannotIntegrate, integrated
@@ -43,27 +44,29 @@ def _(fit: Fit, *, level: float = 0.95, threshold: float = 0.5) -> CrossCheck:
             references = list(fit.model.answers(integrated(fit.model), randomness(fit)))
         except CannotIntegrate as reason:
             message = f"There is no independent answer: {reason} Rely on diagnose and ppc."
-            return CrossCheck("Cross-check", False, pd.DataFrame(), (message,))
+            return CrossCheck.not_made("Cross-check", message)
 
     compared = tuple(
         zip(fit.model.answers(posterior(fit), randomness(fit)), references, strict=True)
     )
     table = pd.concat([_side_by_side(*pair, level, threshold) for pair in compared])
     if table.empty:
-        return CrossCheck(name, False, table, ("The data determine no answer to compare.",))
+        return CrossCheck.not_made(name, "The data determine no answer to compare.")
     limit = -special.ndtri(ALPHA / 2 / len(table))
-    table["passed"] = (table["z"].abs() <= limit) & (table["ess"] >= LEAST_ESS)
+    table["passed"] = (table["z"].abs() <= limit) & (table["ess"] >= MIN_ESS_TO_COMPARE)
     messages = []
-    if (off := table[table["z"].abs() > limit]).size:
+    off = table[table["z"].abs() > limit]
+    if off.size:
         cases = (f"{statistic} of {of} by {abs(z):.1f}" for (of, statistic), z in off["z"].items())
         messages.append(
             f"NUTS differs from the independent answer by more than {limit:.1f} Monte Carlo "
             f"standard errors: {listed(cases, most=4, between='; ')}. Do not use these draws. "
             "See diagnose, and try a milder prior."
         )
-    if (blind := table[~(table["ess"] >= LEAST_ESS) | table["z"].isna()]).size:
+    too_few = table[~(table["ess"] >= MIN_ESS_TO_COMPARE) | table["z"].isna()]
+    if too_few.size:
         messages.append(
-            f"The draws of {listed(blind.index.unique('quantity'))} are too few or stuck, so "
+            f"The draws of {listed(too_few.index.unique('quantity'))} are too few or stuck, so "
             "they cannot be compared. Try more draws=, or a milder prior."
         )
     return CrossCheck(name, not messages, table, tuple(messages), compared=compared)
@@ -80,20 +83,20 @@ def _side_by_side(sampled: Draws, other: Estimate, level: float, threshold: floa
     is_share = sampled.scale == "proportion"
     rows = []
     for at in np.flatnonzero(theirs["mean"].notna()).tolist():
-        draws, mine, truth = sampled.draws[..., at], ours.iloc[at], theirs.iloc[at]
+        draws, by_nuts, truth = sampled.draws[..., at], ours.iloc[at], theirs.iloc[at]
         cut = threshold if is_share else float(f"{truth['mean']:.4g}")
-        chance = float(other._subset(np.array([at]))._above(cut)[0])
-        # Each statistic's z and ESS. NaN or constant draws leave NaN, which fails.
-        found = dict.fromkeys(["mean", "sd", "lower", "upper"], (np.nan, np.nan))
+        chance = float(other.subset(np.array([at])).above(cut))
+        # Each statistic has a z and an ESS. They stay NaN, and so fail, if the draws are unusable.
+        errors = dict.fromkeys(["mean", "sd", "lower", "upper"], (np.nan, np.nan))
         tail = (np.nan, np.nan)
         if np.isfinite(draws).all() and np.ptp(draws) > 0:
             scaled = (draws - truth["mean"]) / truth["sd"]
             squares = (scaled - scaled.mean()) ** 2
             bulk, of_squares = ess(scaled), ess(squares)
-            found["mean"] = scaled.mean() * np.sqrt(bulk), bulk
+            errors["mean"] = scaled.mean() * np.sqrt(bulk), bulk
             # On the log scale the variance's error is nearer to normal.
             error = squares.std() / squares.mean() / np.sqrt(of_squares)
-            found["sd"] = np.log(squares.mean()) / error, of_squares
+            errors["sd"] = np.log(squares.mean()) / error, of_squares
             # An interval's end is judged by the share of draws beyond the independent one.
             for end, beyond in (
                 ("lower", draws < truth["lower"]),
@@ -101,19 +104,19 @@ def _side_by_side(sampled: Draws, other: Estimate, level: float, threshold: floa
             ):
                 size = min(ess(beyond), draws.size) if beyond.any() else bulk
                 z = _share_z(beyond.mean(), (1 - level) / 2, size)
-                found[end] = z if end == "upper" else -z, size
+                errors[end] = z if end == "upper" else -z, size
             size = min(ess(draws > cut), bulk)
             tail = _share_z((draws > cut).mean(), chance, size), size
         name = (
             f"{sampled.name} ({describe(sampled.labels, at)})" if len(sampled) > 1 else sampled.name
         )
-        for statistic, (z, size) in found.items():
-            rows.append((name, statistic, mine[statistic], truth[statistic], z, size))
+        for statistic, (z, size) in errors.items():
+            rows.append((name, statistic, by_nuts[statistic], truth[statistic], z, size))
         rows.append((name, f"P(> {cut:g})", (draws > cut).mean(), chance, *tail))
     columns = ["quantity", "statistic", "nuts", "independent", "z", "ess"]
     return pd.DataFrame(rows, columns=columns).set_index(columns[:2]).astype(float)
 
 
-def _share_z(found: float, expected: float, size: float) -> float:
+def _share_z(share: float, expected: float, size: float) -> float:
     """The difference in standard errors, on the scale that makes a binomial's variance constant."""
-    return 2 * np.sqrt(size) * (np.arcsin(np.sqrt(found)) - np.arcsin(np.sqrt(expected)))
+    return 2 * np.sqrt(size) * (np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(expected)))

@@ -3,14 +3,15 @@
 import numpy as np
 from scipy import optimize, stats
 
-from priorwise.mcmc.compiled.density import Density, compiled
+from priorwise.chains.nuts import Density
+from priorwise.core.arrays import Floats
+from priorwise.mcmc.routes import route_of
 from priorwise.models.protocol import Model, Posterior
-from priorwise.results.estimate import Floats
 
-MOST_PARAMETERS = 3
+MAX_PARAMETERS = 3
 _POINTS = 2**17
 # The integral must be several times more precise than the draws that it judges.
-_LEAST_EFFECTIVE = 5000
+_MIN_EFFECTIVE = 5000
 
 
 class CannotIntegrate(Exception):
@@ -20,32 +21,32 @@ class CannotIntegrate(Exception):
 def integrated(model: Model) -> Posterior:
     """Equally weighted points that stand for the posterior.
 
-    The rule is a Sobol' net, stretched over all of space by heavy tails, and placed by the
-    posterior's mean and covariance as coarser nets find them.
+    This is quasi-Monte Carlo importance sampling: Sobol' points from a Student's t distribution,
+    whose centre and covariance are refined over three smaller rounds.
     """
-    functions = compiled(model)
-    start = functions.starter(model)(0)
-    if len(start) > MOST_PARAMETERS:
+    route = route_of(model)
+    start = route.start(0)
+    if len(start) > MAX_PARAMETERS:
         raise CannotIntegrate(
             f"this model has no closed form and {len(start)} free parameters, and numerical "
-            f"integration takes at most {MOST_PARAMETERS}."
+            f"integration takes at most {MAX_PARAMETERS}."
         )
-    density = functions.density(model)
+    density = route.density()
     peak = optimize.minimize(lambda x: tuple(-part for part in density(x)), start, jac=True)
     # At a peak where an SD is zero, rounding can shrink the optimiser's covariance to nothing.
     centre, covariance = peak.x, peak.hess_inv + 1e-3 * np.eye(len(start))
     for count in (2**11, 2**12, 2**13, _POINTS):
-        points, weights = _weighted_net(density, centre, covariance, count)
+        points, weights = _weighted_points(density, centre, covariance, count)
         centre = weights @ points
-        # Keeping a little of the last covariance stops a net that was too wide from collapsing.
+        # Keeping a little of the last covariance stops a round that was too wide collapsing it.
         covariance = (points - centre).T * weights @ (points - centre) + 0.02 * covariance
-    if not 1 / (weights @ weights) >= _LEAST_EFFECTIVE:
+    if not 1 / (weights @ weights) >= _MIN_EFFECTIVE:
         raise CannotIntegrate("the posterior is too irregular for the integral to converge.")
     chosen = np.searchsorted(np.cumsum(weights), (np.arange(_POINTS) + 0.5) / _POINTS)
-    return functions.variables(model, points[None, chosen])
+    return route.variables(points[None, chosen], model.reported)
 
 
-def _weighted_net(
+def _weighted_points(
     density: Density, centre: Floats, covariance: Floats, count: int
 ) -> tuple[Floats, Floats]:
     tails = stats.t(3)

@@ -1,17 +1,19 @@
 """Does the model reproduce the data?"""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import generator, whole
-from priorwise.mcmc.fit import Fit, in_batches, posterior, randomness, require_fit
-from priorwise.models.protocol import Model, Statistic
+from priorwise.mcmc.fit import Fit, able_to, in_batches, posterior, randomness, require_fit
+from priorwise.models.protocol import Model, Replicates, Statistic
 from priorwise.results.check import Check
 from priorwise.results.draws import Draws
-from priorwise.results.estimate import Floats, Scale
+from priorwise.results.estimate import Scale
 
 # The chance of a false alarm for a whole fit is at most this.
 ALPHA = 0.05
@@ -23,8 +25,8 @@ _NAME = "Posterior predictive check"
 class PredictiveCheck(Check):
     """`replicated` has a column for each row of `table`. `scales` is by statistic."""
 
-    replicated: Floats
-    scales: dict[str, Scale]
+    replicated: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    scales: dict[str, Scale] = field(default_factory=dict)
 
 
 def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
@@ -34,16 +36,14 @@ def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
     often a repeat is as extreme in any of the treatments, so that having many raises no alarm.
     """
     require_fit(fit, "ppc")
-    model, rng, draws = fit.model, randomness(fit, seed), posterior(fit)
+    model, rng, draws = able_to(fit, Replicates, "ppc"), randomness(fit, seed), posterior(fit)
     if not all(np.isfinite(values).all() for values in draws.values()):
         message = "Some draws are not numbers, so nothing can be simulated. See diagnose."
-        return PredictiveCheck(
-            _NAME, False, pd.DataFrame(), (message,), replicated=np.empty((0, 0)), scales={}
-        )
-    observed = model.observations()["count"].to_numpy()
+        return PredictiveCheck.not_made(_NAME, message)
+    observed = model.observations().iloc[:, 0].to_numpy()
     chains, length = next(iter(draws.values())).shape[:2]
     # Evenly spaced draws, used more than once if there are few.
-    spaced = np.linspace(0, length - 1, -(-REPLICATES // chains)).round().astype(int)
+    spaced = np.linspace(0, length - 1, math.ceil(REPLICATES / chains)).round().astype(int)
     statistics = model.statistics(draws)
     measured = [[statistic.measure(observed[None])] for statistic in statistics]
     for batch in in_batches({name: of[:, spaced] for name, of in draws.items()}, len(observed)):
@@ -75,15 +75,15 @@ def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
 
 def prior_predictive(model: Model, *, draws: int = 1000, seed: int | None = None) -> Draws:
     """The counts that the priors alone predict for the model's own lots, dishes or intervals."""
-    from priorwise.mcmc.compiled.density import compiled
+    from priorwise.models.backend import draw_prior
 
-    if not isinstance(model, Model):
+    if not (isinstance(model, Model) and isinstance(model, Replicates)):
         raise InputError(
             "prior_predictive takes a Proportion, Trial or TimeCourse, and was given a "
             f"{type(model).__name__}. For a Fit, give fit.model."
         )
     rng, labels = generator(seed), model.observations().index
-    prior = compiled(model).prior(model, whole(draws, "draws", least=2), rng)
+    prior = draw_prior(model.to_pymc(), model.reported, whole(draws, "draws", least=2), rng)
     counts = np.hstack([model.replicate(batch, rng) for batch in in_batches(prior, len(labels))])
     return Draws(
         name="counts under the prior", labels=labels, scale="count", draws=counts.astype(float)
@@ -101,7 +101,8 @@ def _adjusted_p(values: Floats, only_if_high: bool) -> Floats:
         at_most = np.cumsum(ties)
         at_least = size - at_most + ties
         tails[:, column] = (at_least if only_if_high else np.minimum(at_most, at_least))[rank]
-    # With many treatments most repeats top one of them, so distance breaks the ties.
+    # With many treatments, most repeats are the most extreme in one of them. Distance from the
+    # mean breaks those ties.
     distance = np.abs(values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-300)
     scores = tails + 1 / (2 + distance)
     return np.searchsorted(np.sort(scores.min(axis=1)), scores[0], side="right") / size

@@ -12,26 +12,25 @@ from numpy.typing import NDArray
 from pytensor.graph import clone_replace, vectorize_graph
 from pytensor.graph.traversal import ancestors
 
+from priorwise.chains.nuts import Density
+from priorwise.core.arrays import Floats
 from priorwise.mcmc.compiled import disk_cache
 from priorwise.mcmc.compiled.rewrites import cacheable, stabilised
 from priorwise.models.backend import INTERPRETED, LOCK, Tensor, pt, pytensor
-from priorwise.models.protocol import Model
-from priorwise.results.estimate import Floats
+from priorwise.models.protocol import Reusable
 
-# The log density and its gradient at a point.
-Density = Callable[[Floats], tuple[Any, Floats]]
-
-# The kinds of model are few, but the number of groupings is the user's.
-_MOST_KEPT = 32
+# Users choose the number of groupings, so there is no end to the possible structures.
+_MAX_KEPT = 32
 _COMPILED: dict[Hashable, "Compiled"] = {}
 
 
-def compiled(model: Model) -> "Compiled":
+def compiled(model: Reusable) -> "Compiled":
     """The functions for this kind of model. They hold no data, so they cannot change an answer."""
     with LOCK:
-        found = _COMPILED.pop(model.structure, None) or Compiled(model)
-        _COMPILED[model.structure] = found
-        if len(_COMPILED) > _MOST_KEPT:
+        key = type(model), model.structure
+        found = _COMPILED.pop(key, None) or Compiled(model)
+        _COMPILED[key] = found
+        if len(_COMPILED) > _MAX_KEPT:
             del _COMPILED[next(iter(_COMPILED))]
         return found
 
@@ -39,8 +38,8 @@ def compiled(model: Model) -> "Compiled":
 class Compiled:
     """A point is every free variable, unconstrained, end to end. Data and sizes are arguments."""
 
-    def __init__(self, model: Model) -> None:
-        self._graph = graph = model.to_pymc()
+    def __init__(self, model: Reusable) -> None:
+        self._graph = graph = model.sampler_graph()
         self.free = [variable.name for variable in graph.free_RVs]
         self.dims = {
             variable.name: list(graph.named_vars_to_dims.get(variable.name, ()))
@@ -51,7 +50,7 @@ class Compiled:
         self._arguments = {name: variable.type(name) for name, variable in shared.items()}
         self._unshared = {shared[name]: argument for name, argument in self._arguments.items()}
 
-    def starter(self, model: Model) -> Callable[[int], Floats]:
+    def starter(self, model: Reusable) -> Callable[[int], Floats]:
         """A function from a seed to a chain's first point."""
         slices = self._slices(model)
 
@@ -64,11 +63,11 @@ class Compiled:
 
         return start
 
-    def density(self, model: Model) -> Density:
+    def density(self, model: Reusable) -> Density:
         """The compiled function with this model's data bound. It is safe to call from threads."""
         ends = np.array([0, *(part.stop for part in self._slices(model).values())])
         with LOCK, warnings.catch_warnings():
-            # Remarks on the generated code, about which a user can do nothing.
+            # These warnings are about the generated code, which a user cannot change.
             warnings.simplefilter("ignore", NumbaPerformanceWarning)
             warnings.filterwarnings("ignore", "Loop fusion failed")
             prepare, gradient = self._density
@@ -77,7 +76,7 @@ class Compiled:
             density(np.zeros(ends[-1]))  # Numba compiles, or reads its disk cache, on first use.
         return density
 
-    def variables(self, model: Model, points: Floats) -> dict[str, Floats]:
+    def variables(self, model: Reusable, points: Floats) -> dict[str, Floats]:
         """Every variable's value at points with the axes (chain, draw, coordinate)."""
         flat = points.reshape(-1, points.shape[-1])
         parts = [
@@ -91,17 +90,7 @@ class Compiled:
             for name, value in zip(self.dims, values, strict=True)
         }
 
-    def prior(self, model: Model, draws: int, rng: np.random.Generator) -> dict[str, Floats]:
-        """Draws from the prior, as one chain."""
-        with LOCK:
-            function, generators = self._prior
-            for generator, child in zip(generators, rng.spawn(len(generators)), strict=True):
-                generator.set_value(child, borrow=True)
-            values = self._values(model)
-            drawn = zip(*(function(*values) for _ in range(draws)), strict=True)
-        return {name: np.array(of)[None] for name, of in zip(self.dims, drawn, strict=True)}
-
-    def _slices(self, model: Model) -> dict[str, slice]:
+    def _slices(self, model: Reusable) -> dict[str, slice]:
         """Where each free variable lies in a point."""
         coords = model.coords()
         sizes = [len(coords[self.dims[name][0]]) if self.dims[name] else 1 for name in self.free]
@@ -110,20 +99,18 @@ class Compiled:
             n: slice(end - size, end) for n, size, end in zip(self.free, sizes, ends, strict=True)
         }
 
-    def _values(self, model: Model) -> list[NDArray[Any]]:
+    def _values(self, model: Reusable) -> list[NDArray[Any]]:
         lengths = {f"length of {name}": len(labels) for name, labels in model.coords().items()}
         given = model.inputs() | lengths
         return [np.asarray(given[name], of.dtype) for name, of in self._arguments.items()]
 
-    def _interpreted(self, first: list[Tensor], outputs: list[Tensor], **options: Any) -> Any:
+    def _interpreted(self, first: list[Tensor], outputs: list[Tensor]) -> Any:
         arguments = [*first, *self._arguments.values()]
-        return pytensor.function(
-            arguments, outputs, mode=INTERPRETED, on_unused_input="ignore", **options
-        )
+        return pytensor.function(arguments, outputs, mode=INTERPRETED, on_unused_input="ignore")
 
     @cached_property
     def _density(self) -> tuple[Any, Any]:
-        prepare, function = disk_cache.kept(self._graph, self._differentiated)
+        prepare, function = disk_cache.cached(self._graph, self._differentiated)
         # The bare Numba function keeps no state, so chains can share it and run side by side.
         function.vm.jit_fn.targetoptions["nogil"] = True
         return prepare, function.vm.jit_fn
@@ -143,18 +130,23 @@ class Compiled:
         outputs = clone_replace(
             [pt.scalar_from_tensor(logp), gradient], {**parts, **self._unshared}
         )
-        # Log-factorials of the counts are a third of the work, and the same at every step.
+        # Log-factorials of the counts and logs of the times are the same at every step, and would
+        # be a third of the work. So they are worked out once, and passed as arguments.
         fixed = [
             variable
             for variable in ancestors(outputs)
             if variable.owner
-            and variable.owner.op == pt.gammaln
+            and variable.owner.op in (pt.gammaln, pt.log, pt.maximum)
             and point not in ancestors([variable])
         ]
         stand_ins = [variable.type() for variable in fixed]
         outputs = cacheable(clone_replace(outputs, dict(zip(fixed, stand_ins, strict=True))))
         needed = set(ancestors(outputs))
         used = [argument for argument in self._arguments.values() if argument in needed]
+        fixed = [
+            each for each, stand_in in zip(fixed, stand_ins, strict=True) if stand_in in needed
+        ]
+        stand_ins = [stand_in for stand_in in stand_ins if stand_in in needed]
 
         # local_usmm is for sparse matrices, and on PyTensor 2 it hunts for a BLAS and warns.
         mode = pytensor.compile.get_mode("NUMBA").excluding("local_usmm")
@@ -171,10 +163,3 @@ class Compiled:
         batches = [pt.tensor(dtype="float64", shape=(None,) * (1 + value.ndim)) for value in values]
         replacements = {**dict(zip(values, batches, strict=True)), **self._unshared}
         return self._interpreted(batches, vectorize_graph(outputs, replacements))
-
-    @cached_property
-    def _prior(self) -> tuple[Any, list[Any]]:
-        outputs = clone_replace([self._graph[name] for name in self.dims], self._unshared)
-        nodes = [output.owner for output in outputs[: len(self.free)]]
-        updates = {node.op.rng_param(node): node.outputs[0] for node in nodes}
-        return self._interpreted([], outputs, updates=updates), list(updates)

@@ -11,15 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from priorwise.core.errors import PACKAGE
+from priorwise.core.errors import PACKAGE, InputError
 from priorwise.core.files import atomic_path
 from priorwise.models.backend import pm, pytensor
 
-_MOST_KEPT = 64
+_MAX_KEPT = 64
 _SOURCES = [PACKAGE / "models", PACKAGE / "mcmc"]
 
 
-def kept(graph: "pm.Model", build: Callable[[], Any]) -> Any:
+def cached(graph: "pm.Model", build: Callable[[], Any]) -> Any:
     """What `build` makes of this model, which holds no data."""
     folder = Path(pytensor.config.compiledir) / "priorwise"
     file = folder / _fingerprint(graph)
@@ -27,17 +27,17 @@ def kept(graph: "pm.Model", build: Callable[[], Any]) -> Any:
     with suppress(Exception):
         return pickle.loads(file.read_bytes())
     functions = build()
-    with suppress(OSError, RecursionError):
+    with suppress(OSError, InputError, RecursionError):
         folder.mkdir(exist_ok=True)
         with atomic_path(file) as draft:
             draft.write_bytes(pickle.dumps(functions))
-        for old in sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)[:-_MOST_KEPT]:
+        for old in sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)[:-_MAX_KEPT]:
             old.unlink()
     return functions
 
 
 def _fingerprint(graph: "pm.Model") -> str:
-    """Of the graph itself, and of all the code that stands between it and the result."""
+    """A hash of the graph itself, and of all the code that stands between it and the result."""
     variables = [*graph.basic_RVs, *graph.potentials, *graph.data_vars]
     parts = [
         # PyTensor 2 prints the addresses of random generators.

@@ -13,8 +13,8 @@ from formulaic.errors import FormulaicError
 from priorwise.core import columns
 from priorwise.core.errors import InputError
 
-MOST_NAMES = 40
-MOST_TERMS = 1000
+MAX_NAMES = 40
+MAX_TERMS = 1000
 
 # Columns are renamed v0, v1, ... so that none of the user's text is ever evaluated.
 _FUNCTIONS = ("C", "I", "log", "log10", "sqrt", "poly")
@@ -39,24 +39,24 @@ class Parsed(NamedTuple):
 
 def parse(text: str, data: pd.DataFrame) -> Parsed:
     """Read `text`, in which a column's name may stand as it is or between backticks."""
-    if not isinstance(text, str) or len(text) > 100 * MOST_NAMES:
+    if not isinstance(text, str) or len(text) > 100 * MAX_NAMES:
         raise InputError(
             f"formula is {text!r:.60}. Give a short text such as 'genotype * extract'."
         )
     names: list[Hashable] = []
     coded = _coded(unicodedata.normalize("NFC", text).strip().removeprefix("~"), data, names)
     too_long = InputError(
-        f"The formula is above the limit of {MOST_NAMES} names, or of {MOST_TERMS:,} terms when "
+        f"The formula is above the limit of {MAX_NAMES} names, or of {MAX_TERMS:,} terms when "
         "multiplied out. Keep the interactions that you need."
     )
-    if coded.count("v") > MOST_NAMES or len(coded) > 20 * MOST_NAMES:
+    if coded.count("v") > MAX_NAMES or len(coded) > 20 * MAX_NAMES:
         raise too_long
     unreadable = InputError(f"The formula {text!r} cannot be read. {_ALLOWED}")
     try:
         size = _most_terms(ast.parse(coded.replace(":", "@") or "1", mode="eval").body)
     except (SyntaxError, RecursionError):
         raise unreadable from None
-    if size > MOST_TERMS:
+    if size > MAX_TERMS:
         raise too_long
     declared = {names[int(code)] for code in re.findall(r"C\( *v(\d+) *\)", coded)}
     try:
@@ -86,7 +86,7 @@ def _most_terms(node: ast.expr) -> int:
         case ast.UnaryOp(operand=operand):
             return _most_terms(operand)
         case ast.BinOp(left, ast.Pow(), ast.Constant(int(power))) if 1 <= power <= 9:
-            return min(_most_terms(left) ** power, MOST_TERMS + 1)
+            return min(_most_terms(left) ** power, MAX_TERMS + 1)
         case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.MatMult() as sign, right):
             first, second = _most_terms(left), _most_terms(right)
             products = first * second if isinstance(sign, ast.Mult | ast.MatMult) else 0

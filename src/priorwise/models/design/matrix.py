@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priorwise.core import cells, columns
+from priorwise.core.arrays import Floats, Mask, distinct_rows
 from priorwise.core.errors import InputError, listed
 from priorwise.models.design.formula import parse, restored
-from priorwise.results.estimate import Floats
 
-MOST_COEFFICIENTS = 1000
-MOST_ENTRIES = 25_000_000
+MAX_COEFFICIENTS = 1000
+MAX_ENTRIES = 25_000_000
 _TOLERANCE = 1e-9
 # formulaic has the others built in.
 _FUNCTIONS = {"sqrt": np.sqrt}
@@ -36,7 +35,7 @@ class Design:
             index=pd.RangeIndex(len(data)),
         )
         self.factors, self.covariates = factors_and_covariates(self.frame)
-        self.cells, self.cell = distinct(self.frame)
+        self.cells, self.cell = distinct_rows(self.frame)
         self._check_size()
         built = self._parsed.formula.get_model_matrix(
             self._coded(self.cells), output="numpy", na_action="ignore", context=_FUNCTIONS
@@ -54,6 +53,11 @@ class Design:
                     raise InputError(f"{name} is {frame[name][wrong].iloc[0]:g}, which {problem}.")
         built = self._specification.get_model_matrix(self._coded(frame), context=_FUNCTIONS)
         return np.array(built, dtype=float)
+
+    def determined(self, known: Mask, rows: Floats) -> Mask:
+        """Which `rows` of a design matrix follow, by the formula, from the `known` rows of data."""
+        norms = np.linalg.norm(self.matrix, axis=0)
+        return spanned(self.matrix[np.unique(self.cell[known])] / norms, rows / norms)
 
     def needs_positive(self, name: Hashable) -> bool:
         """Whether the formula takes the log or root of this covariate."""
@@ -107,7 +111,8 @@ class Design:
             for factor in term.factors:
                 if call := re.fullmatch(r"poly\(v(\d+), ?(\d)\)", factor.expr):
                     widths.append(int(call[2]))
-                    if (found := distinct_values[int(call[1])]) <= widths[-1]:
+                    found = distinct_values[int(call[1])]
+                    if found <= widths[-1]:
                         raise InputError(
                             f"{restored(call[0], names)} needs more than {call[2]} different "
                             f"values, and the data have {found}. Lower the degree."
@@ -115,7 +120,7 @@ class Design:
                 elif factor.expr[0] == "v" and names[int(factor.expr[1:])] in self.factors:
                     widths.append(distinct_values[int(factor.expr[1:])])
             total += math.prod(widths)
-            most = min(MOST_COEFFICIENTS, MOST_ENTRIES // len(self.frame))
+            most = min(MAX_COEFFICIENTS, MAX_ENTRIES // len(self.frame))
             if total > most:
                 raise InputError(
                     f"With {restored(str(term), names)} the formula has up to {total:,} "
@@ -168,17 +173,7 @@ def factors_and_covariates(frame: pd.DataFrame) -> tuple[list[Any], list[Any]]:
     return factors, [name for name in frame if name not in factors]
 
 
-def distinct(frame: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.intp]]:
-    """The distinct rows in sorted order, and the position of each row among them."""
-    codes = np.zeros(len(frame), dtype=np.intp)
-    for name in frame:
-        level, levels = pd.factorize(frame[name], sort=True)
-        codes = np.unique(codes * len(levels) + level, return_inverse=True)[1]
-    first = np.unique(codes, return_index=True)[1]
-    return frame.iloc[first].reset_index(drop=True), codes
-
-
-def spanned(known: Floats, rows: Floats) -> NDArray[np.bool_]:
+def spanned(known: Floats, rows: Floats) -> Mask:
     """Which of `rows` are linear combinations of the `known` rows."""
     if not len(known):
         return np.zeros(len(rows), dtype=bool)
@@ -207,7 +202,7 @@ def _outside_domain(values: Floats, functions: set[str]) -> Iterator[tuple[Any, 
 
 
 def _refuse_slips(values: pd.Series, levels: pd.Categorical) -> None:
-    """One "1O" for 10 must not turn a covariate into a factor. A replicated "control" may."""
+    """Refuse a rare word among numbers, such as "1O" for 10. A replicated "control" is a level."""
     if isinstance(values.dtype, pd.CategoricalDtype) or values.dtype.kind == "b":
         return
     uses = np.bincount(levels.codes)

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from priorwise.core import columns
+from priorwise.core.arrays import Floats, distinct_rows
 from priorwise.core.display import number
 from priorwise.core.errors import InputError, listed, unknown
 from priorwise.core.options import as_list, real
-from priorwise.models.design.matrix import distinct, factors_and_covariates
-from priorwise.results.estimate import Floats
+from priorwise.models.design.matrix import factors_and_covariates
 from priorwise.results.labels import as_index
 
 By = str | Iterable[str] | None
 At = Mapping[str, Any] | None
 
-MOST_ROWS = 50_000
+MAX_ROWS = 50_000
 _ROWS_AT_ONCE = 128
 
 
@@ -38,7 +38,7 @@ class Targets:
     averaged: Sequence[Any] = ()
 
     @property
-    def run(self) -> int:
+    def rows_each(self) -> int:
         return len(self.rows) // len(self.labels)
 
     def average(self, values_at: Callable[[slice], Floats]) -> Floats:
@@ -48,15 +48,15 @@ class Targets:
             values = values_at(slice(start, start + _ROWS_AT_ONCE))
             if totals is None:
                 totals = np.zeros((*values.shape[:-1], len(self.labels)))
-            owners = (start + np.arange(values.shape[-1])) // self.run
+            owners = (start + np.arange(values.shape[-1])) // self.rows_each
             firsts = np.flatnonzero(np.diff(owners, prepend=-1))
             totals[..., owners[0] : owners[-1] + 1] += np.add.reduceat(values, firsts, axis=-1)
         assert totals is not None
-        return totals / self.run
+        return totals / self.rows_each
 
     def any_row(self, flags: Any) -> Any:
         """Which labels have a flagged row."""
-        return np.reshape(flags, (len(self.labels), self.run)).any(axis=1)
+        return np.reshape(flags, (len(self.labels), self.rows_each)).any(axis=1)
 
 
 def targets(frame: pd.DataFrame, by: By, at: At, groups: Sequence[Any] = ()) -> Targets:
@@ -72,7 +72,7 @@ def targets(frame: pd.DataFrame, by: By, at: At, groups: Sequence[Any] = ()) -> 
     chosen = {variable(frame, name): values for name, values in (at or {}).items()}
     named = [variable(frame, name) for name in as_list(by)] if by is not None else factors
     named = list(dict.fromkeys([*named, *chosen]))
-    parts = [distinct(frame[[name for name in named if name not in chosen]])[0]]
+    parts = [distinct_rows(frame[[name for name in named if name not in chosen]])[0]]
     parts += [_values(frame[name], values) for name, values in chosen.items()]
     rows = _crossed(parts)
     for group in [name for name in named if name in groups]:
@@ -81,12 +81,13 @@ def targets(frame: pd.DataFrame, by: By, at: At, groups: Sequence[Any] = ()) -> 
 
     averaged = [name for name in factors if name not in rows]
     means = {name: frame[name].mean() for name in covariates if name not in rows}
-    rows = _crossed([rows, distinct(frame[averaged])[0]])
+    rows = _crossed([rows, distinct_rows(frame[averaged])[0]])
     for name, mean in means.items():
         rows[name] = mean
     held = ",".join(f" at {name} {number(mean)}" for name, mean in means.items())
     over = averaged + [name for name in groups if name not in rows]
-    caption = f"{held}{',' * bool(held)} averaged over {listed(over)}" if over else held
+    averaging = f" averaged over {listed(over)}" if over else ""
+    caption = ",".join(filter(None, [held, averaging]))
     return Targets(labels, rows, caption, held, averaged)
 
 
@@ -97,7 +98,10 @@ def fixed_within(frame: pd.DataFrame, group: Any) -> list[Any]:
 
 
 def _with_own(rows: pd.DataFrame, frame: pd.DataFrame, group: Any) -> pd.DataFrame:
-    """`rows` with what belongs to their group, less any that put a lot in another variety."""
+    """`rows` with the columns that their group fixes, such as a lot's variety.
+
+    Rows that contradict those, such as a lot in another variety, are left out.
+    """
     fixed = fixed_within(frame, group)
     first = np.unique(frame[group].cat.codes, return_index=True)[1]
     own = frame[fixed].iloc[first[rows[group].cat.codes]].reset_index(drop=True)
@@ -140,9 +144,9 @@ def _values(observed: pd.Series, given: Any) -> pd.DataFrame:
 
 def _crossed(parts: list[pd.DataFrame]) -> pd.DataFrame:
     sizes = [len(part) for part in parts]
-    if math.prod(sizes) > MOST_ROWS:
+    if math.prod(sizes) > MAX_ROWS:
         raise InputError(
-            f"That asks for {math.prod(sizes):,} combinations, above the limit of {MOST_ROWS:,}. "
+            f"That asks for {math.prod(sizes):,} combinations, above the limit of {MAX_ROWS:,}. "
             "Choose fewer with at=."
         )
     picks = np.unravel_index(np.arange(math.prod(sizes)), sizes)

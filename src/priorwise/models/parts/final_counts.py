@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from priorwise.core.arrays import Counts, Floats
 from priorwise.models.backend import Tensor, evaluate, pm
-from priorwise.results.estimate import Floats
 
 # Keeps a saturated link from giving exactly 0 or 1, where the gradient is NaN.
 _MARGIN = np.float64(1e-12)
@@ -14,9 +13,9 @@ _MARGIN = np.float64(1e-12)
 
 def beta_shapes(mean: Tensor, dish_sd: Tensor) -> tuple[Tensor, Tensor]:
     """The Beta from which each dish takes its own germination. At 50% its SD is about `dish_sd`."""
-    # The floor keeps the shapes where differences of log-gamma still have digits left.
+    # The small constant caps the shapes, so that differences of log-gamma keep their precision.
     concentration = 1 / (4 * dish_sd**2 + np.float64(1e-9))
-    return _inside(mean) * concentration, (1 - _inside(mean)) * concentration
+    return clamped(mean) * concentration, (1 - clamped(mean)) * concentration
 
 
 def observe(successes: Tensor, trials: Tensor, mean: Tensor, dish_sd: Tensor | None) -> None:
@@ -26,8 +25,8 @@ def observe(successes: Tensor, trials: Tensor, mean: Tensor, dish_sd: Tensor | N
 
 
 def log_probability(successes: Any, trials: Any, mean: Floats, dish_sd: Floats | None) -> Floats:
-    """Of each count. `dish_sd` lacks the last axis, as in the functions below."""
-    return evaluate(_log_probability, successes, trials, mean, *_along_dishes(dish_sd))
+    """The log probability of each count. Here and below, `dish_sd` has no axis of dishes."""
+    return evaluate(log_probability_graph, successes, trials, mean, *_along_dishes(dish_sd))
 
 
 def own_germination(
@@ -44,27 +43,27 @@ def own_germination(
     return rng.beta(alpha + successes, beta + failures)
 
 
-def simulate(
-    rng: np.random.Generator, trials: Any, mean: Floats, dish_sd: Floats | None
-) -> NDArray[np.int64]:
+def simulate(rng: np.random.Generator, trials: Any, mean: Floats, dish_sd: Floats | None) -> Counts:
     """The counts in new dishes."""
     return rng.binomial(trials, np.clip(own_germination(rng, mean, dish_sd), 0, 1))
 
 
-def _inside(mean: Tensor) -> Tensor:
+def clamped(mean: Tensor) -> Tensor:
+    """`mean`, kept just inside 0 and 1."""
     return _MARGIN + (1 - 2 * _MARGIN) * mean
 
 
 def _distribution(trials: Tensor, mean: Tensor, dish_sd: Tensor | None) -> tuple[Any, dict]:
     if dish_sd is None:
-        return pm.Binomial, {"n": trials, "p": _inside(mean)}
+        return pm.Binomial, {"n": trials, "p": clamped(mean)}
     alpha, beta = beta_shapes(mean, dish_sd)
     return pm.BetaBinomial, {"n": trials, "alpha": alpha, "beta": beta}
 
 
-def _log_probability(
+def log_probability_graph(
     successes: Tensor, trials: Tensor, mean: Tensor, dish_sd: Tensor | None = None
 ) -> Tensor:
+    """As `log_probability`, for tensors."""
     family, parameters = _distribution(trials, mean, dish_sd)
     return family.logp(successes, **parameters)
 

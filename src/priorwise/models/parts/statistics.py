@@ -8,37 +8,34 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from priorwise.models.design.matrix import distinct, factors_and_covariates
+from priorwise.core.arrays import Counts, Floats, Positions
+from priorwise.models.design.matrix import factors_and_covariates
+from priorwise.models.design.treatments import Treatments
 from priorwise.models.protocol import Statistic
-from priorwise.results import labels as labelling
-from priorwise.results.estimate import Floats
 
-# A covariate with more values than this is checked in this many bands.
+# A covariate with over twice this many values is checked in this many bands.
 _BANDS = 8
 
-BEND = "Try an interaction, or a curve or C() in place of a straight line."
+TRY_A_RICHER_FORMULA = "Try an interaction, or a curve or C() in place of a straight line."
 
 
-def totals(codes: NDArray[np.intp]) -> Callable[[NDArray[Any]], Floats]:
+def totals(codes: Positions) -> Callable[[NDArray[Any]], Floats]:
     """A function that sums the last axis within each code."""
     members = sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
     return lambda values: values @ members
 
 
-def treatments(frame: pd.DataFrame) -> tuple[list[str], NDArray[np.intp]]:
+def treatments(frame: pd.DataFrame) -> tuple[list[str], Positions]:
     """The treatments' names, and each row's treatment."""
     banded = frame.copy()
     for name in factors_and_covariates(frame)[1]:
         if frame[name].nunique() > 2 * _BANDS:
             banded[name] = pd.qcut(frame[name], _BANDS, duplicates="drop")
-    cells, codes = distinct(banded)
-    labels = labelling.as_index(cells, "all")
-    return [labelling.describe(labels, at) for at in range(len(labels))], codes
+    found = Treatments.of(banded)
+    return found.labels, found.of_row
 
 
-def germination(
-    names: list[str], codes: NDArray[np.intp], trials: NDArray[np.int64], advice: str
-) -> Statistic:
+def germination(names: list[str], codes: Positions, trials: Counts, advice: str) -> Statistic:
     """The share of each treatment's seeds that germinated."""
     total = totals(codes)
     sown = np.maximum(total(trials), 1)
@@ -47,9 +44,7 @@ def germination(
     )
 
 
-def spread(
-    codes: NDArray[np.intp], trials: NDArray[np.int64], fitted: Floats, varies: bool
-) -> Statistic:
+def spread(codes: Positions, trials: Counts, fitted: Floats, varies: bool) -> Statistic:
     """Pearson's chi-square per dish: about its replicates' share, or else its fitted value."""
     total = totals(codes)
     sown = np.maximum(total(trials), 1)[codes]
@@ -57,7 +52,7 @@ def spread(
 
     def measure(counts: NDArray[Any]) -> Floats:
         share = np.where(replicated, total(counts)[:, codes] / sown, fitted)
-        # The quarter keeps one stray seed at 0% or 100% from swamping the rest.
+        # Adding a quarter stops one odd seed in a treatment at 0% or 100% from dominating.
         variance = trials * share * (1 - share) + 0.25
         return ((counts - trials * share) ** 2 / variance).mean(axis=1, keepdims=True)
 
@@ -70,9 +65,7 @@ def spread(
     return Statistic("spread between dishes", ["all"], measure, advice, only_if_high=True)
 
 
-def misfit(
-    codes: NDArray[np.intp], trials: NDArray[np.int64], fitted: Floats, within: Statistic
-) -> Statistic:
+def misfit(codes: Positions, trials: Counts, fitted: Floats, within: Statistic) -> Statistic:
     """How far treatments lie from the formula, against how far replicates lie from each other.
 
     A wrong formula is otherwise taken for variation between dishes, and passes the other checks.
@@ -85,5 +78,7 @@ def misfit(
         # Replicates that agree better than chance are no evidence against the formula.
         return between / np.maximum(within.measure(counts), 1)
 
-    advice = f"Replicates agree with each other better than with the formula. {BEND}"
+    advice = (
+        f"Replicates agree with each other better than with the formula. {TRY_A_RICHER_FORMULA}"
+    )
     return Statistic("distance from the formula", ["all"], measure, advice, only_if_high=True)

@@ -2,33 +2,36 @@
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, unknown
 from priorwise.core.options import as_list, fraction, real, whole
 from priorwise.models.design.matrix import factors_and_covariates
 from priorwise.models.design.targets import At, By, Targets, targets, variable
-from priorwise.models.parts import cautions
-from priorwise.models.parts import final_counts as germinated
+from priorwise.models.parts import cautions, final_counts
 from priorwise.models.parts.links import normal_nodes
 from priorwise.models.parts.predictor import Predictor
 from priorwise.models.protocol import Picture, Posterior
-from priorwise.models.time_course import bounds as time_limits
-from priorwise.models.time_course.fitted import Curves, as_in
+from priorwise.models.time_course import bounds
+from priorwise.models.time_course.fitted import FittedCurves, as_in
+from priorwise.models.time_course.setup import Setup
 from priorwise.results.bounded import Bounded, Waiting
 from priorwise.results.draws import Draws
-from priorwise.results.estimate import Floats
 from priorwise.results.labels import as_index
 
-if TYPE_CHECKING:
-    from priorwise.models.time_course.model import TimeCourse
+_MEANINGS = {
+    "maximum": "The maximum is the share of seeds that would germinate in the end.",
+    "t50": "t50 is the time by which half of those have germinated.",
+    "uniformity": "Uniformity is the time from a tenth to nine tenths of them: less is more even.",
+}
 
 
 def estimate(
-    course: "TimeCourse",
+    course: Setup,
     draws: Posterior,
     quantity: str,
     *,
@@ -48,8 +51,10 @@ def estimate(
     where = targets(course.frame, by, at)
     if quantity == "germination":
         return _by_time(course, draws, where, time)
-    rows = Curves(course, draws, where.rows)
+    rows = FittedCurves(course, draws, where.rows)
     unit = f" ({course.scores.unit})" if course.scores.unit else ""
+    meaning = _MEANINGS.get(quantity, "")
+    of_time: dict[str, Any] = {"unit": course.scores.unit, "meaning": meaning}
 
     def led_by_prior(predictor: Predictor, values: Floats, negligible: float) -> dict[int, str]:
         own = replace(where, rows=as_in(predictor.design, where.rows))
@@ -57,27 +62,35 @@ def estimate(
         return cautions.extrapolated(where, predictor) | notes
 
     if quantity == "maximum":
-        led = led_by_prior(course.maximum, rows.maximum, 0.02)
-        return _result("maximum", where, time_limits.maximum(rows), led, scale="proportion")
-    led = led_by_prior(course.log_t50, rows.log_t50, 0.02)
+        prior_notes = led_by_prior(course.maximum, rows.maximum, 0.02)
+        return _result(
+            "maximum", where, bounds.maximum(rows), prior_notes, scale="proportion", meaning=meaning
+        )
+    prior_notes = led_by_prior(course.log_t50, rows.log_t50, 0.02)
     if quantity == "time_to":
         level = fraction(share, "share")
         name = f"time to {100 * level:g}% of all seeds{unit}"
         # Where the share is never reached, or the timing is not used, its prior plays no part.
         matters = where.any_row(rows.timed & (rows.maximum > level).any(axis=(0, 1)))
-        led = {at: note for at, note in led.items() if matters[at]}
-        return _result(name, where, time_limits.time_to(rows, level), led, kind=Waiting)
+        prior_notes = {at: note for at, note in prior_notes.items() if matters[at]}
+        return _result(
+            name, where, bounds.time_to(rows, level), prior_notes, kind=Waiting, **of_time
+        )
     if percentile:
         level = fraction(float(percentile[1]) / 100, quantity)
-        return _result(f"{quantity}{unit}", where, time_limits.percentile(rows, level), led)
-    led = led_by_prior(course.log_slope, np.log(rows.slope), 0.05)
+        return _result(
+            f"{quantity}{unit}", where, bounds.percentile(rows, level), prior_notes, **of_time
+        )
+    prior_notes = led_by_prior(course.log_slope, np.log(rows.slope), 0.05)
     if quantity == "slope":
-        return _result("slope", where, time_limits.slope(rows), led)
-    return _result(f"uniformity, t90 - t10{unit}", where, time_limits.uniformity(rows), led)
+        return _result("slope", where, bounds.slope(rows), prior_notes)
+    return _result(
+        f"uniformity, t90 - t10{unit}", where, bounds.uniformity(rows), prior_notes, **of_time
+    )
 
 
 def new_dish(
-    course: "TimeCourse",
+    course: Setup,
     draws: Posterior,
     rng: np.random.Generator,
     *,
@@ -90,50 +103,50 @@ def new_dish(
     trials = whole(trials, "trials", least=1)
     if time is not None and np.size(time) > 1:
         raise InputError(f"time is {time!r}. predict takes one time.")
-    when = course.timing.last.max() if time is None else _times(time)[0]
+    when = course.intervals.last_time.max() if time is None else _times(time)[0]
     where = targets(course.frame, by, at)
-    if where.run > 1:
+    if where.rows_each > 1:
         raise InputError("A dish has one treatment. Name every factor in by= or at=.")
-    rows = Curves(course, draws, where.rows)
-    shift = _dish_speed_sd(course, draws) * rng.standard_normal(rows.slope.shape)
-    answer = time_limits.germination(rows, when, rows.progress(when, shift))
+    rows = FittedCurves(course, draws, where.rows)
+    shift = course.speed_sd(draws) * rng.standard_normal(rows.slope.shape)
+    answer = bounds.germination(rows, when, rows.progress(when, shift))
     shares = _result(
         "", where, answer, cautions.extrapolated(where, course.maximum, course.log_t50)
     )
     low, high = (
-        germinated.simulate(rng, trials, side, draws.get("dish_sd")).astype(float)
+        final_counts.simulate(rng, trials, side, draws.get("dish_sd")).astype(float)
         for side in (shares.low, shares.high)
     )
     high = np.where(np.isnan(shares.draws), np.maximum(low, high), low)
-    name = f"germinated in a new dish of {trials:,} by {rows.clock(when)}{where.caption}"
+    name = f"germinated in a new dish of {trials:,} by {rows.in_words(when)}{where.caption}"
     return Bounded.between(
         low, high, name=name, labels=where.labels, scale="count", notes=shares.notes
     )
 
 
-def headlines(course: "TimeCourse", draws: Posterior) -> list[Draws]:
+def headlines(course: Setup, draws: Posterior) -> list[Draws]:
     covariates = factors_and_covariates(course.frame)[1]
     ends = {name: np.percentile(course.frame[name], [0, 50, 100]) for name in covariates[:1]}
     return [estimate(course, draws, name, at=ends) for name in ("maximum", "t50", "uniformity")]
 
 
-def picture(course: "TimeCourse", draws: Posterior, *, by: By = None) -> Picture:
+def picture(course: Setup, draws: Posterior, *, by: By = None) -> Picture:
     """Each dish's running total, with the fitted curve of its treatment."""
-    seen, frame = course.timing, course.frame
+    data, frame = course.intervals, course.frame
     named = list(frame) if by is None else [variable(frame, name) for name in as_list(by)]
     some = {name: of[:, :: max(1, of.shape[1] // 250)] for name, of in draws.items()}
-    times = np.union1d(np.linspace(0, seen.last.max(), 80), np.unique(seen.first)[:20])
+    times = np.union1d(np.linspace(0, data.last_time.max(), 80), np.unique(data.first_time)[:20])
     fitted = _by_time(course, some, targets(frame, named, None), times)
-    running = pd.Series(seen.count).groupby(seen.dish).cumsum().to_numpy()
-    labels = _with_times(frame[named].iloc[seen.dish], seen.end)
-    shares = running / np.maximum(course.scores.trials[seen.dish], 1)
-    observed = pd.DataFrame({"share": shares, "dish": seen.dish}, labels)
+    running = data.running_totals(data.count)
+    labels = _with_times(frame[named].iloc[data.dish], data.end)
+    shares = running / np.maximum(course.scores.trials[data.dish], 1)
+    observed = pd.DataFrame({"share": shares, "dish": data.dish}, labels)
     return Picture(fitted, observed, fitted.labels.names[-1], course.scores.unit)
 
 
-def _by_time(course: "TimeCourse", draws: Posterior, where: Targets, time: Any) -> Draws:
-    times, rows = _times(time), Curves(course, draws, where.rows)
-    sd = _dish_speed_sd(course, draws)
+def _by_time(course: Setup, draws: Posterior, where: Targets, time: Any) -> Draws:
+    times, rows = _times(time), FittedCurves(course, draws, where.rows)
+    sd = course.speed_sd(draws)
     # A curve that is steep beside the spread between dishes needs more points to average it.
     steepness = (np.median(rows.slope * sd, axis=(0, 1)) * rows.timed).max()
     count = int(np.clip(5 * steepness**2, 9, 61))
@@ -141,12 +154,16 @@ def _by_time(course: "TimeCourse", draws: Posterior, where: Targets, time: Any) 
     parts, outside = [], cautions.extrapolated(where, course.maximum, course.log_t50)
     for when in times:
         progress: Any = sum(weight * rows.progress(when, sd * node) for node, weight in nodes)
-        parts.append(_result("", where, time_limits.germination(rows, when, progress), outside))
+        parts.append(_result("", where, bounds.germination(rows, when, progress), outside))
     low, high = (
         np.stack([getattr(part, side) for part in parts], axis=-1).reshape(*sd.shape[:2], -1)
         for side in ("low", "high")
     )
-    notes = {at * len(times) + k: n for k, p in enumerate(parts) for at, n in p.notes.items()}
+    notes = {
+        row * len(times) + step: note
+        for step, part in enumerate(parts)
+        for row, note in part.notes.items()
+    }
     named = where.labels.to_frame(index=False)[[n for n in where.labels.names if n is not None]]
     repeated = named.iloc[np.repeat(np.arange(len(named)), len(times))]
     labels = _with_times(repeated, np.tile(times, len(named)))
@@ -157,19 +174,21 @@ def _by_time(course: "TimeCourse", draws: Posterior, where: Targets, time: Any) 
 def _result(
     name: str,
     where: Targets,
-    answer: time_limits.Answer,
+    answer: bounds.Caveated,
     notes: dict[int, str],
     kind: type[Bounded] = Bounded,
     **heading: Any,
 ) -> Bounded:
-    """Later cases override earlier ones."""
-    values, cases = answer
+    """An Estimate with the notes and bounds of the answer's caveats."""
+    values, caveats = answer
     low, high, notes = values, values, dict(notes)
-    lead = "in one of the treatments that are averaged, " if where.run > 1 else ""
-    for flagged, note, bounds in cases:
-        notes |= {row // where.run: lead + note(row) for row in np.flatnonzero(flagged).tolist()}
-        if bounds is not None and flagged.any():
-            low, high = np.where(flagged, bounds[0], low), np.where(flagged, bounds[1], high)
+    lead = "in one of the treatments that are averaged, " if where.rows_each > 1 else ""
+    for flagged, note, limits in caveats:
+        notes |= {
+            row // where.rows_each: lead + note(row) for row in np.flatnonzero(flagged).tolist()
+        }
+        if limits is not None and flagged.any():
+            low, high = np.where(flagged, limits[0], low), np.where(flagged, limits[1], high)
     name += where.caption
     low, high = _mean(where, low), _mean(where, high)
     return kind.between(low, high, name=name, labels=where.labels, notes=notes, **heading)
@@ -177,12 +196,6 @@ def _result(
 
 def _mean(where: Targets, values: Floats) -> Floats:
     return where.average(lambda part: values[..., part])
-
-
-def _dish_speed_sd(course: "TimeCourse", draws: Posterior) -> Floats:
-    if course.dish_variation:
-        return course.log_t50.sd_between(draws, ["dish"])[..., None]
-    return np.zeros_like(draws["log_t50_coefficients"][..., :1])
 
 
 def _times(given: Any) -> list[float]:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorwise.models.time_course.fitted import Curves
-from priorwise.results.estimate import Floats
+from priorwise.core.arrays import Floats
+from priorwise.models.time_course.fitted import FittedCurves
 
 
-class Case(NamedTuple):
+class Caveat(NamedTuple):
     """For the flagged rows, a note and (unless None) the bounds that replace the estimate."""
 
     rows: Any
@@ -17,110 +17,137 @@ class Case(NamedTuple):
     bounds: tuple[Any, Any] | None = None
 
 
-Answer = tuple[Floats, list[Case]]
+# A quantity's draws, and its caveats. A later caveat overrides an earlier one.
+Caveated = tuple[Floats, list[Caveat]]
 
 
-def maximum(rows: Curves) -> Answer:
-    return rows.maximum, [
-        Case(rows.rising, lambda row: _still_rising(rows, row)),
-        Case(rows.cut, lambda row: _cut_off(rows, row), (rows.maximum * rows.by_last, 1.0)),
+def maximum(curves: FittedCurves) -> Caveated:
+    return curves.maximum, [
+        Caveat(curves.rising, lambda row: _still_rising(curves, row)),
+        Caveat(
+            curves.cut_off,
+            lambda row: _cut_off(curves, row),
+            (curves.maximum * curves.by_last, 1.0),
+        ),
     ]
 
 
-def percentile(rows: Curves, share: float) -> Answer:
-    times = rows.time_of(share)
-    at_least, name = rows.time_of(share * rows.by_last), f"t{100 * share:g}"
-    return times, [_unwatched(rows, times, "this is"), *_untimed(rows, rows.first, at_least, name)]
+def percentile(curves: FittedCurves, share: float) -> Caveated:
+    times = curves.time_of(share)
+    at_least, name = curves.time_of(share * curves.by_last), f"t{100 * share:g}"
+    return times, [
+        _before_first_count(curves, times, "this is"),
+        *_timing_caveats(curves, curves.first, at_least, name),
+    ]
 
 
-def time_to(rows: Curves, share: float) -> Answer:
-    times, never = rows.time_of(share / rows.maximum), rows.maximum <= share
+def time_to(curves: FittedCurves, share: float) -> Caveated:
+    times, never = curves.time_of(share / curves.maximum), curves.maximum <= share
     # A curve that was cut off may reach the share at any time after the last count, or never.
-    open_ended = rows.cut & ((times > rows.last).mean(axis=(0, 1)) > 0.025)
-    late = np.minimum(times, rows.last), np.where(times > rows.last, np.inf, times)
-    early = np.where(never, np.inf, 0.0), np.where(never, np.inf, rows.first)
+    open_ended = curves.cut_off & ((times > curves.last).mean(axis=(0, 1)) > 0.025)
+    late = np.minimum(times, curves.last), np.where(times > curves.last, np.inf, times)
+    early = np.where(never, np.inf, 0.0), np.where(never, np.inf, curves.first)
     possible = ~never.all(axis=(0, 1))
-    unseen = rows.empty & ~rows.timed & ((~never).mean(axis=(0, 1)) > 0.01)
-    beyond = rows.timed & possible & (np.median(times, axis=(0, 1)) > rows.last)
-    return np.where(rows.timed, times, np.inf), [
-        _unwatched(rows, times, "this is"),
-        Case(rows.rising & beyond, lambda row: _still_rising(rows, row)),
-        Case(rows.in_one_interval & rows.timed & possible, lambda row: _one_interval(rows, row)),
-        Case(rows.early & possible, lambda row: _all_early(rows, row), early),
-        Case(unseen, lambda row: _too_few(rows, row), (np.where(never, np.inf, 0.0), np.inf)),
-        Case(open_ended, lambda row: _cut_off(rows, row), late),
+    unobserved = curves.empty & ~curves.timed & ((~never).mean(axis=(0, 1)) > 0.01)
+    beyond = curves.timed & possible & (np.median(times, axis=(0, 1)) > curves.last)
+    return np.where(curves.timed, times, np.inf), [
+        _before_first_count(curves, times, "this is"),
+        Caveat(curves.rising & beyond, lambda row: _still_rising(curves, row)),
+        Caveat(
+            curves.in_one_interval & curves.timed & possible, lambda row: _one_interval(curves, row)
+        ),
+        Caveat(curves.early & possible, lambda row: _all_early(curves, row), early),
+        Caveat(
+            unobserved, lambda row: _too_few(curves, row), (np.where(never, np.inf, 0.0), np.inf)
+        ),
+        Caveat(open_ended, lambda row: _cut_off(curves, row), late),
     ]
 
 
-def germination(rows: Curves, time: float, progress: Floats) -> Answer:
-    unseen = rows.early & (time > 0) & (time < rows.first)
-    shares = rows.maximum * np.where(rows.timed, progress, time > 0)
-    later = time > rows.last
+def germination(curves: FittedCurves, time: float, progress: Floats) -> Caveated:
+    unobserved = curves.early & (time > 0) & (time < curves.first)
+    shares = curves.maximum * np.where(curves.timed, progress, time > 0)
+    later = time > curves.last
     return shares, [
-        Case(rows.rising & later, lambda row: _still_rising(rows, row)),
-        Case(unseen, lambda row: _all_early(rows, row), (0.0, rows.maximum)),
-        Case(rows.cut & later, lambda row: _cut_off(rows, row), (rows.maximum * rows.by_last, 1.0)),
+        Caveat(curves.rising & later, lambda row: _still_rising(curves, row)),
+        Caveat(unobserved, lambda row: _all_early(curves, row), (0.0, curves.maximum)),
+        Caveat(
+            curves.cut_off & later,
+            lambda row: _cut_off(curves, row),
+            (curves.maximum * curves.by_last, 1.0),
+        ),
     ]
 
 
-def slope(rows: Curves) -> Answer:
-    return rows.slope, [_mostly_unwatched(rows), *_untimed(rows, np.inf, 0, "slope")]
+def slope(curves: FittedCurves) -> Caveated:
+    return curves.slope, [
+        _mostly_before_first_count(curves),
+        *_timing_caveats(curves, np.inf, 0, "slope"),
+    ]
 
 
-def uniformity(rows: Curves) -> Answer:
-    width = rows.time_of(0.9) - rows.time_of(0.1)
-    return width, [_mostly_unwatched(rows), *_untimed(rows, rows.first, 0, "uniformity")]
+def uniformity(curves: FittedCurves) -> Caveated:
+    width = curves.time_of(0.9) - curves.time_of(0.1)
+    return width, [
+        _mostly_before_first_count(curves),
+        *_timing_caveats(curves, curves.first, 0, "uniformity"),
+    ]
 
 
-def _unwatched(rows: Curves, times: Floats, subject: str) -> Case:
+def _before_first_count(curves: FittedCurves, times: Floats, subject: str) -> Caveat:
     def note(row: int) -> str:
-        first = rows.clock(rows.first[row])
+        first = curves.in_words(curves.first[row])
         return f"{subject} before the first count ({first}), so it rests on the curve's shape."
 
-    return Case(rows.timed & (np.median(times, axis=(0, 1)) < rows.first), note)
+    return Caveat(curves.timed & (np.median(times, axis=(0, 1)) < curves.first), note)
 
 
-def _mostly_unwatched(rows: Curves) -> Case:
-    return _unwatched(rows, rows.time_of(0.5), "this describes seeds that mostly came")
+def _mostly_before_first_count(curves: FittedCurves) -> Caveat:
+    return _before_first_count(curves, curves.time_of(0.5), "this describes seeds that mostly came")
 
 
-def _untimed(rows: Curves, if_early: Any, if_cut: Any, what: str) -> list[Case]:
+def _timing_caveats(curves: FittedCurves, if_early: Any, if_cut: Any, what: str) -> list[Caveat]:
     """What limits any quantity that describes the seeds which germinate."""
     return [
-        Case(rows.rising, lambda row: _still_rising(rows, row)),
-        Case(rows.in_one_interval & rows.timed, lambda row: _one_interval(rows, row)),
-        Case(rows.cut, lambda row: _cut_off(rows, row), (if_cut, np.inf)),
-        Case(rows.early, lambda row: _all_early(rows, row), (0.0, if_early)),
-        Case(rows.empty, lambda row: f"no seed germinated, so there is no {what}.", (np.nan,) * 2),
+        Caveat(curves.rising, lambda row: _still_rising(curves, row)),
+        Caveat(curves.in_one_interval & curves.timed, lambda row: _one_interval(curves, row)),
+        Caveat(curves.cut_off, lambda row: _cut_off(curves, row), (if_cut, np.inf)),
+        Caveat(curves.early, lambda row: _all_early(curves, row), (0.0, if_early)),
+        Caveat(
+            curves.empty, lambda row: f"no seed germinated, so there is no {what}.", (np.nan,) * 2
+        ),
     ]
 
 
-def _cut_off(rows: Curves, row: int) -> str:
+def _cut_off(curves: FittedCurves, row: int) -> str:
+    last = curves.in_words(curves.last[row])
     return (
-        f"germination had not levelled off by the last count ({rows.clock(rows.last[row])}), so "
-        "the data only bound this. Count for longer, or ask for 'germination' by that time."
+        f"germination had not levelled off by the last count ({last}), so the data only bound "
+        "this. Count for longer, or ask for 'germination' by that time."
     )
 
 
-def _still_rising(rows: Curves, row: int) -> str:
+def _still_rising(curves: FittedCurves, row: int) -> str:
+    last = curves.in_words(curves.last[row])
     return (
-        f"seeds were still germinating at the last count ({rows.clock(rows.last[row])}), so this "
-        "rests partly on the curve's shape."
+        f"seeds were still germinating at the last count ({last}), so this rests partly on the "
+        "curve's shape."
     )
 
 
-def _all_early(rows: Curves, row: int) -> str:
-    first = rows.clock(rows.first[row])
+def _all_early(curves: FittedCurves, row: int) -> str:
+    first = curves.in_words(curves.first[row])
     return f"under {first}: every seed that germinated was up by the first count."
 
 
-def _too_few(rows: Curves, row: int) -> str:
-    last = rows.clock(rows.last[row])
+def _too_few(curves: FittedCurves, row: int) -> str:
+    last = curves.in_words(curves.last[row])
     return f"no seed germinated in {last}, but too few were sown to rule out so small a share."
 
 
-def _one_interval(rows: Curves, row: int) -> str:
+def _one_interval(curves: FittedCurves, row: int) -> str:
+    span = f"{curves.earliest[row]:g} and {curves.in_words(curves.latest[row])}"
     return (
-        f"all germination fell between {rows.earliest[row]:g} and {rows.clock(rows.latest[row])}, "
-        "and any finer detail comes from the prior. Count more often."
+        f"all germination fell between {span}, and any finer detail comes from the prior. "
+        "Count more often."
     )

@@ -1,20 +1,48 @@
-"""The shapes of germination over time.
-
-A curve takes z = slope * log(t / t50). It gives the share of the germinating seeds that are up by
-then, and the share still to come: both, so that each tail keeps its digits.
-"""
+"""The shapes of germination over time, each a function of z = slope * log(t / t50)."""
 
 from collections.abc import Callable
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.models.backend import Tensor, evaluate, pt
 from priorwise.models.parts.links import logistic, normal_cdf
-from priorwise.results.estimate import Floats
 
-Curve = Callable[[Tensor], tuple[Tensor, Tensor]]
+# This stands in for log(0), at which the gradient would be NaN.
+LOG_OF_ZERO = -1e4
+
+
+@dataclass(frozen=True)
+class TimeCurve:
+    """A curve as `parts/intervals.py` takes it. `shape` gives the shares up and still to come."""
+
+    name: str
+    shape: Callable[[Tensor], tuple[Tensor, Tensor]]
+
+    def __call__(self, time: Tensor, log_t50: Tensor, slope: Tensor) -> tuple[Tensor, Tensor]:
+        return self.shape(slope * (pt.maximum(pt.log(time), LOG_OF_ZERO) - log_t50))
+
+    def time_of(self, share: Any, log_t50: Floats, slope: Floats) -> Floats:
+        """When the curve reaches `share`."""
+        with np.errstate(over="ignore"):
+            return np.exp(log_t50 + self.z_of(share) / slope)
+
+    def z_of(self, share: Any) -> Floats:
+        """The z at which the curve reaches `share`, which is infinite from 1 on."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            z = np.interp(np.log(share) - np.log1p(-share), *self._log_odds)
+        return np.where(share < 1, z, np.inf)
+
+    @cached_property
+    def _log_odds(self) -> tuple[Floats, Floats]:
+        """A table that is close enough to straight for interpolation to be good to 1e-6."""
+        z = np.linspace(-30, 30, 30_001)
+        up, left = evaluate(self.shape, z)
+        kept = (up > 1e-300) & (left > 1e-300)
+        return np.log(up[kept] / left[kept]), z[kept]
 
 
 def loglogistic(z: Tensor) -> tuple[Tensor, Tensor]:
@@ -26,24 +54,14 @@ def lognormal(z: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def weibull(z: Tensor) -> tuple[Tensor, Tensor]:
-    # Nothing is left long before the cap, which keeps the gradient from overflowing.
+    # The cap keeps the gradient from overflowing. The curve is finished long before it.
     hazard = np.log(2.0) * pt.exp(pt.minimum(z, 50))
     return -pt.expm1(-hazard), pt.exp(-hazard)
 
 
-CURVES: dict[str, Curve] = {curve.__name__: curve for curve in (loglogistic, lognormal, weibull)}
-
-
-def log_time(times: Any) -> Floats:
-    """The log, with a finite stand-in at time 0, where the gradient would be NaN."""
-    with np.errstate(divide="ignore"):
-        return np.maximum(np.log(times), -1e4)
-
-
-def share_between(curve: Curve, start: Tensor, end: Tensor) -> Tensor:
-    """F(end) - F(start), written so that it does not cancel in either tail."""
-    (up_at_start, left_at_start), (up_at_end, left_at_end) = curve(start), curve(end)
-    return up_at_end * left_at_start - up_at_start * left_at_end
+CURVES = {
+    shape.__name__: TimeCurve(shape.__name__, shape) for shape in (loglogistic, lognormal, weibull)
+}
 
 
 def stopping_weight(up_by_last: Tensor) -> Tensor:
@@ -54,19 +72,3 @@ def stopping_weight(up_by_last: Tensor) -> Tensor:
     favour neither. The floor lets counts that are still speeding up overrule it.
     """
     return np.float64(0.05) + np.float64(0.95) * up_by_last**6
-
-
-def inverse(curve: Curve, share: Any) -> Floats:
-    """The z at which the curve reaches `share`, which is infinite from 1 on."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        z = np.interp(np.log(share) - np.log1p(-share), *_log_odds(curve))
-    return np.where(share < 1, z, np.inf)
-
-
-@cache
-def _log_odds(curve: Curve) -> tuple[Floats, Floats]:
-    """A table that is close enough to straight for interpolation to be good to 1e-6."""
-    z = np.linspace(-30, 30, 30_001)
-    up, left = evaluate(curve, z)
-    kept = (up > 1e-300) & (left > 1e-300)
-    return np.log(up[kept] / left[kept]), z[kept]

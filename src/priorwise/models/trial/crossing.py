@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
-from priorwise.results.estimate import Floats
 
 # A crossing further than this many times the data's range from the data counts as none.
 _REACH = 100
-# What happens in fewer draws than this does not reach a 95% interval.
+# A share of the draws below this lies outside a 95% interval, and so can be ignored.
 _TAIL = 0.025
 _VERBS = {"rising": "rises", "falling": "falls"}
 
@@ -77,7 +77,7 @@ def locate(
             f"the data do not show that germination {_VERBS[direction]} through that level as "
             f"{name} grows, so there is no estimate. The interval bounds where it could do so."
         )
-        # Bounds that never meet leave no median, here or in a contrast.
+        # The bounds are kept slightly apart, so that neither this nor a contrast reports a median.
         return Crossing(low, high + 1e-9 * (np.abs(high) + np.abs(observed).max()), note)
     note = ""
     if not start <= np.median(values) <= end:

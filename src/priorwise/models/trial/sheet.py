@@ -10,18 +10,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priorwise.core import columns
+from priorwise.core.arrays import Counts, Positions, distinct_rows
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import whole
 from priorwise.models.design.formula import parse
-from priorwise.models.design.matrix import Design, distinct
+from priorwise.models.design.matrix import Design
 
-MOST_DISHES = 500_000
+MAX_DISHES = 500_000
 
 
-class Dishes(NamedTuple):
+class FinalCounts(NamedTuple):
     labels: list[str]
-    successes: NDArray[np.int64]
-    trials: NDArray[np.int64]
+    successes: Counts
+    trials: Counts
     design: Design
     groups: pd.DataFrame
 
@@ -33,22 +34,22 @@ def read_dishes(
     formula: str,
     groups: list[str],
     dish: list[str],
-) -> Dishes:
+) -> FinalCounts:
     """Check every column that the model uses."""
     outcome = columns.column(data, successes)
     if not len(data):
         raise InputError("data has no rows.")
-    if len(data) > MOST_DISHES and trials is not None:
+    if len(data) > MAX_DISHES and trials is not None:
         raise _too_many(len(data))
     used = parse(formula, data).names
     grouped = _factors(data, groups)
     _check_roles(columns.find(data, successes), used, grouped)
-    identity, which = distinct(_factors(data, dish))
+    identity, which = distinct_rows(_factors(data, dish))
     if trials is None:
         germinated, sown = _seeds(outcome, which, bool(dish))
         design = Design(data, formula)
         first = np.unique(which, return_index=True)[1]
-        if len(first) > MOST_DISHES:
+        if len(first) > MAX_DISHES:
             raise _too_many(len(first))
         for name, values in [*design.frame.items(), *grouped.items()]:
             _check_constant(columns.column(data, name), values.to_numpy(), first[which], dish)
@@ -67,11 +68,13 @@ def read_dishes(
         raise InputError(f"{trials} is 0 in every row, so there is nothing to fit.")
     names = identity.iloc[which].itertuples(index=False) if dish else ((at,) for at in data.index)
     labels = [" ".join(map(str, name)) for name in names]
-    return Dishes(labels, germinated, sown, Design(data, formula), grouped.reset_index(drop=True))
+    return FinalCounts(
+        labels, germinated, sown, Design(data, formula), grouped.reset_index(drop=True)
+    )
 
 
 def _too_many(dishes: int) -> InputError:
-    return InputError(f"There are {dishes:,} dishes, above the limit of {MOST_DISHES:,}.")
+    return InputError(f"There are {dishes:,} dishes, above the limit of {MAX_DISHES:,}.")
 
 
 def _factors(data: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -85,9 +88,7 @@ def _trials(data: pd.DataFrame, trials: str | int) -> pd.Series:
     return columns.column(data, trials)
 
 
-def _seeds(
-    outcome: pd.Series, dish: NDArray[np.intp], named: bool
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _seeds(outcome: pd.Series, dish: Positions, named: bool) -> tuple[Counts, Counts]:
     if pd.api.types.is_numeric_dtype(columns.complete(outcome)):
         advice = (
             "For counts, give the number of seeds sown as trials=. A percentage or proportion "
@@ -103,9 +104,7 @@ def _seeds(
     return np.bincount(dish, germinated).astype(np.int64), np.bincount(dish)
 
 
-def _check_constant(
-    column: pd.Series, values: NDArray, first: NDArray[np.intp], dish: list[str]
-) -> None:
+def _check_constant(column: pd.Series, values: NDArray, first: Positions, dish: list[str]) -> None:
     advice = (
         f"If these are different dishes, give dish={[*dish, column.name]}. If {column.name} "
         f"belongs to each seed, give trials=1 and groups={dish[-1]!r} in place of dish=."
@@ -122,6 +121,6 @@ def _check_roles(outcome: Hashable, used: list[Hashable], groups: pd.DataFrame) 
         if levels.nunique() < 2:
             raise InputError(f"{name} is the same in every row. Leave it out of groups.")
     for first, second in combinations(groups, 2):
-        pairs = len(distinct(groups[[first, second]])[0])
+        pairs = len(distinct_rows(groups[[first, second]])[0])
         if pairs == groups[first].nunique() == groups[second].nunique():
             raise InputError(f"{first} and {second} make the same groups. Keep one in groups.")

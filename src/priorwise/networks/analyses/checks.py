@@ -9,15 +9,15 @@ from priorwise.core.errors import InputError, listed
 from priorwise.core.options import generator
 from priorwise.networks.elimination import kernel
 from priorwise.networks.network import Network, Nodes
-from priorwise.networks.nodes.findings import Finding, Given
+from priorwise.networks.nodes.findings import Finding, Given, encoded
 from priorwise.networks.queries import beliefs as queries
-from priorwise.networks.queries import pgmpy_model as reference
+from priorwise.networks.queries import pgmpy_model
 from priorwise.results import verbs
 from priorwise.results.check import Check
 
 TOLERANCE = 1e-9
-# Each of pgmpy's answers takes a query of its own, so a large network is sampled.
-MOST_COMPARED = 40
+# Each of pgmpy's answers takes a query of its own, so only some nodes are compared.
+MAX_COMPARED = 40
 _SIMULATED_FINDINGS = 5
 
 
@@ -37,11 +37,10 @@ def _problems(net: Network) -> Iterator[tuple[str, str, str]]:
             yield name, "no table", f"{name} has no table. Fill it in, or learn it with pw.learn."
             if table.states:
                 # A uniform table rules out nothing that the real one could allow.
-                shape = [*map(len, table.parent_states or ()), len(table.states)]
-                stand_ins[name] = np.full(shape, 1 / len(table.states))
+                stand_ins[name] = np.full(table.shape, 1 / len(table.states))
     graph = net.factors.graph
     doubtful = [graph.names[node] for node in sorted(net.factors.with_zeros)]
-    for name, belief in kernel.marginals(net, doubtful, {}, tables=stand_ins).items():
+    for name, belief in kernel.marginals(net.factors, doubtful, {}, tables=stand_ins).items():
         if never := [net.tables[name].states[n] for n in np.flatnonzero(belief[0] == 0)]:
             yield (
                 name,
@@ -50,7 +49,7 @@ def _problems(net: Network) -> Iterator[tuple[str, str, str]]:
                 "If it can happen, replace a zero in its table or above it with a small number.",
             )
     saved = net.labels.findings(net.findings)
-    if kernel.log_evidence(net, saved, tables=stand_ins)[0] == -np.inf:
+    if kernel.log_evidence(net.factors, encoded(saved), tables=stand_ins)[0] == -np.inf:
         yield listed(saved), "impossible saved findings", str(net.labels.impossible(saved))
 
 
@@ -62,34 +61,31 @@ def cross_check(net: Network, *, given: Given = None, nodes: Nodes | None = None
     """
     labels = net.labels
     every = list(labels.nodes)
-    names = _spread(every, MOST_COMPARED) if nodes is None else labels.names(nodes)
+    names = _evenly_spaced(every, MAX_COMPARED) if nodes is None else labels.names(nodes)
     if not names:
         raise InputError("Name at least one node to compare.")
-    trials = [labels.findings(given)]
+    stated = labels.findings(given)
+    sets_of_findings = {"given" if stated else "none": stated}
     if given is None:
-        case = kernel.complete(net, {}, generator(0))[1]
-        graph = net.factors.graph
-        last = [graph.names[node] for node in graph.parents_first[len(every) // 2 :]]
-        seen: dict[str, Finding] = {n: int(case[n][0]) for n in _spread(last, _SIMULATED_FINDINGS)}
-        trials.append(seen)
+        sets_of_findings["simulated"] = _simulated_findings(net)
     found = []
-    for findings, heading in zip(
-        trials, ["given" if trials[0] else "none", "simulated"], strict=False
-    ):
-        beliefs = kernel.marginals(net, names, findings)
+    for heading, findings in sets_of_findings.items():
+        beliefs = kernel.marginals(net.factors, names, encoded(findings))
         for name in names:
             ours = np.array([queries.posterior(net, [name], findings), beliefs[name][0]])
-            theirs = reference.posterior(net, [name], findings)
+            theirs = pgmpy_model.posterior(net, [name], findings)
             route, state = np.unravel_index(np.abs(ours - theirs).argmax(), ours.shape)
             label = net.tables[name].states[state]
             found.append((heading, name, label, ours[route, state], theirs[state]))
     table = pd.DataFrame(found, columns=["findings", "node", "state", "priorwise", "pgmpy"])
     table["difference"] = (table["priorwise"] - table["pgmpy"]).abs()
     wrong = table["node"][~(table["difference"] <= TOLERANCE)].unique()
-    messages = [
-        f"The engines differ by more than {TOLERANCE:g} for {listed(wrong)}. "
-        "Trust neither answer, and please report it with the network."
-    ] * bool(len(wrong))
+    messages = []
+    if len(wrong):
+        messages.append(
+            f"The engines differ by more than {TOLERANCE:g} for {listed(wrong)}. "
+            "Trust neither answer, and please report it with the network."
+        )
     if nodes is None and len(names) < len(every):
         messages.append(
             f"Compared {len(names)} of {len(every):,} nodes. Choose others with nodes=."
@@ -98,6 +94,14 @@ def cross_check(net: Network, *, given: Given = None, nodes: Nodes | None = None
     return Check("Cross-check with pgmpy", not len(wrong), table, tuple(messages))
 
 
-def _spread(names: list[str], most: int) -> list[str]:
+def _simulated_findings(net: Network) -> dict[str, Finding]:
+    """A few states from one simulated case, taken from the later half of the nodes."""
+    graph, case = net.factors.graph, kernel.complete(net.factors, {}, generator(0))[1]
+    later = [graph.names[node] for node in graph.parents_first[len(graph.names) // 2 :]]
+    chosen = _evenly_spaced(later, _SIMULATED_FINDINGS)
+    return {name: net.labels.nodes[name].at_state(case[name][0]) for name in chosen}
+
+
+def _evenly_spaced(names: list[str], most: int) -> list[str]:
     positions = np.linspace(0, len(names) - 1, min(most, len(names))).round().astype(int)
     return [names[position] for position in positions]

@@ -12,16 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from priorwise.core.arrays import Floats
 from priorwise.core.display import Displayed, View, number
 from priorwise.core.errors import InputError, listed
 from priorwise.networks.elimination.factors import refuse_missing
 from priorwise.networks.network import Network, as_network
-from priorwise.networks.nodes.findings import Finding, Given
-from priorwise.networks.nodes.rows import Floats, State
+from priorwise.networks.nodes.findings import Findings, Given, certain
+from priorwise.networks.nodes.rows import State
 from priorwise.networks.nodes.table import Table
 from priorwise.networks.queries import beliefs as queries
-
-Findings = Mapping[str, Finding]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +41,7 @@ class Utilities(Displayed):
         """The best option to settle on now."""
         return self.options.index.tolist()[int(self.options.argmax())]
 
-    def _view(self) -> View:
+    def view(self) -> View:
         title = f"Expected utility of each option for {self.options.index.name}"
         if len(self.policy) == 1:
             return View(title, self.options.to_frame(), [f"Best: {self.best}."])
@@ -68,17 +67,17 @@ def expected_utility(net: Network, decision: str | None = None, given: Given = N
     name = next(iter(known)) if decision is None else labels.name(decision)
     if name not in known:
         raise InputError(f"{name} is not an open decision. Choose from: {listed(known)}.")
-    solved, worth = _solve(net, known, findings)
+    solved, of_options = _solve(net, known, findings)
     value = _total(solved, findings)
     index, situation = labels.nodes[name].index.view(), list(solved.tables[name].parents)
-    others = {other: seen for other, seen in known.items() if other != name}
+    others = {other: known_at for other, known_at in known.items() if other != name}
     options = []
     for option in range(len(index)):
-        settled = {**findings, name: option}
+        settled = {**findings, name: labels.nodes[name].at_state(option)}
         options.append(_total(_solve(net, others, settled)[0], settled))
 
     rows = solved.tables[name].to_frame()
-    policy = pd.DataFrame(worth[name].reshape(rows.shape), rows.index, index)
+    policy = pd.DataFrame(of_options[name].reshape(rows.shape), rows.index, index)
     chance = queries.posterior(solved, situation, findings).ravel()
     policy.insert(0, "(chance)", chance)
     policy["(best)"] = index[rows.to_numpy().argmax(axis=1)]
@@ -90,8 +89,8 @@ def _information(net: Network, findings: Findings) -> dict[str, list[str]]:
     graph = net.factors.graph
     names = graph.names
     decisions = [n for n in graph.parents_first if net.tables[names[n]].kind == "decision"]
-    sure = {graph.number[name] for name, found in findings.items() if isinstance(found, int)}
-    made = sure.intersection(decisions)
+    observed = {graph.number[name] for name in certain(findings)}
+    made = observed.intersection(decisions)
     open_ = [node for node in decisions if node not in made]
     for name in findings:
         if graph.number[name] not in made:
@@ -102,18 +101,18 @@ def _information(net: Network, findings: Findings) -> dict[str, list[str]]:
                     "decided. Give one option for that decision too, or leave the finding out."
                 )
     before = {node: graph.ancestry([node]).intersection(decisions) for node in open_}
-    seen = {
-        node: {p for d in before[node] for p in graph.parents[d]} - sure - set(decisions)
+    known_at = {
+        node: {p for d in before[node] for p in graph.parents[d]} - observed - set(decisions)
         for node in open_
     }
     for first, second in itertools.combinations(open_, 2):
-        if first not in before[second] and seen[first] != seen[second]:
+        if first not in before[second] and known_at[first] != known_at[second]:
             raise InputError(
                 f"The network does not say whether {names[first]} or {names[second]} is decided "
                 "first, and they rest on different information. Link the earlier to the later."
             )
     return {
-        names[node]: [names[other] for other in [*open_[:position], *sorted(seen[node])]]
+        names[node]: [names[other] for other in [*open_[:position], *sorted(known_at[node])]]
         for position, node in enumerate(open_)
     }
 
@@ -121,36 +120,34 @@ def _information(net: Network, findings: Findings) -> dict[str, list[str]]:
 def _solve(
     net: Network, known: Mapping[str, list[str]], findings: Findings
 ) -> tuple[Network, dict[str, Floats]]:
-    """The network with each best policy as a table, and the options' worth in each situation."""
+    """The network with each best policy as a table, and the options' utility in each situation."""
     net = Network(
         table.replace(parents=(), probabilities=None, experience=None)
         if table.kind == "decision"
         else table
         for table in net.tables.values()
     )
-    worth = {}
+    of_options = {}
     for name in reversed(list(known)):
         situation = _relevant(net, name, known[name], findings)
-        worth[name] = _worth(net, [*situation, name], findings)
+        of_options[name] = _expected_utilities(net, [*situation, name], findings)
         states = net.tables[name].states
-        best = np.eye(len(states))[worth[name].argmax(axis=-1)]
+        best = np.eye(len(states))[of_options[name].argmax(axis=-1)]
         net = Network({**net.tables, name: Table(name, states, best, parents=situation)})
-    return net, worth
+    return net, of_options
 
 
 def _relevant(net: Network, decision: str, known: list[str], findings: Findings) -> list[str]:
     """Those of `known` that are not d-separated from the utilities by the rest."""
-    graph = net.factors.graph
-    sure = [name for name, found in findings.items() if isinstance(found, int)]
-    fixed = {graph.number[name] for name in [decision, *known, *sure]}
-    stakes = {graph.number[p] for table in _utilities(net) for p in table.parents}
-    among = graph.ancestry([*stakes, *fixed, *(graph.number[name] for name in findings)])
-    for table in graph.linked(stakes - fixed, among, fixed):
-        stakes.update(graph.families[table])
-    return [name for name in known if graph.number[name] in stakes and name not in sure]
+    observed = certain(findings)
+    outcomes = {parent for table in _utilities(net) for parent in table.parents}
+    relevant = set(outcomes)
+    for name in net.factors.graph.requisite(outcomes, [decision, *known, *observed], findings):
+        relevant.update([name, *net.tables[name].parents])
+    return [name for name in known if name in relevant and name not in observed]
 
 
-def _worth(net: Network, nodes: list[str], findings: Findings) -> Floats:
+def _expected_utilities(net: Network, nodes: list[str], findings: Findings) -> Floats:
     """The expected total utility for each combination of the states of `nodes`."""
     total = np.zeros(())
     for table in _utilities(net):
@@ -165,7 +162,7 @@ def _worth(net: Network, nodes: list[str], findings: Findings) -> Floats:
 
 
 def _total(net: Network, findings: Findings) -> float:
-    return float(_worth(net, [], findings))
+    return float(_expected_utilities(net, [], findings))
 
 
 def _utilities(net: Network) -> list[Table]:

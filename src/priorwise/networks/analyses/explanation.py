@@ -10,7 +10,7 @@ from priorwise.core.display import Displayed, View, number
 from priorwise.core.errors import InputError
 from priorwise.networks.elimination import kernel
 from priorwise.networks.network import Network, Nodes, as_network
-from priorwise.networks.nodes.findings import Given
+from priorwise.networks.nodes.findings import Given, encoded
 from priorwise.networks.nodes.rows import State
 from priorwise.networks.queries import beliefs as queries
 
@@ -27,7 +27,7 @@ class Explanation(Displayed):
     def probability(self) -> float:
         return math.exp(self.log_probability)
 
-    def _view(self) -> View:
+    def view(self) -> View:
         table = pd.DataFrame({"state": pd.Series(self.states, dtype=object)})
         if not self.findings.keys().isdisjoint(self.states):
             table["finding"] = [self.findings.get(name, "") for name in self.states]
@@ -44,13 +44,14 @@ def most_probable_explanation(
     labels = as_network(net).labels
     findings = labels.findings(given)
     if nodes is None:
-        best, states = kernel.complete(net, findings, None)
+        best, states = kernel.complete(net.factors, encoded(findings), None)
         if best[0] == -np.inf:
             raise labels.impossible(findings)
         chosen = {name: codes[0] for name, codes in states.items()}
-        log_probability = best[0] - kernel.log_evidence(net, findings)[0]
+        log_probability = best[0] - kernel.log_evidence(net.factors, encoded(findings))[0]
     else:
-        if not (names := labels.names(nodes)):
+        names = labels.names(nodes)
+        if not names:
             raise InputError("Name at least one node to explain.")
         joint = queries.posterior(net, names, findings)
         chosen = dict(zip(names, np.unravel_index(joint.argmax(), joint.shape), strict=True))

@@ -7,21 +7,18 @@ import numpy as np
 import pandas as pd
 
 from priorwise.core.display import View
-from priorwise.core.errors import InputError
 from priorwise.core.options import flag
 from priorwise.networks.analyses.analysis import Analysis
 from priorwise.networks.network import Network, as_network
+from priorwise.networks.nodes import numeric
 from priorwise.networks.nodes.findings import Given
-from priorwise.networks.queries import beliefs as queries
-from priorwise.networks.queries import summaries as predictions
-
-BASELINE = "baseline"
+from priorwise.networks.queries.questions import named_scenarios
 
 
 class Scenarios(Analysis):
     """The first row is the baseline. `result["probability"]` has one column for each state."""
 
-    def _view(self) -> View:
+    def view(self) -> View:
         return View(f"{self.target} in each scenario", pd.DataFrame(self))
 
 
@@ -41,30 +38,18 @@ def scenarios(
     ("mean", "change") if the target is numeric.
     """
     labels = as_network(net).labels
-    target, common = labels.name(target), labels.findings(given)
-    if not isinstance(scenarios, Mapping) or not scenarios:
-        raise InputError("Give the scenarios as {name: {node: state}}.")
-    if BASELINE in scenarios and labels.findings(scenarios[BASELINE]):
-        raise InputError(f"{BASELINE!r} names the first row. Put its findings in given=.")
-    intervene = flag(intervene, "intervene")
-    beliefs = {BASELINE: queries.posterior(net, [target], common)}
-    for name, settings in scenarios.items():
-        try:
-            own = labels.findings(settings)
-            findings = {node: found for node, found in common.items() if node not in own}
-            changed = net.intervene(settings or {}) if intervene else net
-            beliefs[name] = queries.posterior(changed, [target], findings | own)
-        except InputError as error:
-            raise type(error)(f"Scenario {name!r}: {error}") from None
+    target = labels.name(target)
+    named = named_scenarios(net, target, scenarios, given, flag(intervene, "intervene"))
+    beliefs = {name: scenario.belief for name, scenario in named.items()}
     table, chances = net.tables[target], np.array(list(beliefs.values()))
     # A change that is rounding error alone would print as an effect.
     blocks = [chances, np.where(np.isclose(chances, chances[0], 1e-13, 0), 0, chances - chances[0])]
     columns = [(kind, state) for kind in ("probability", "change") for state in table.states]
-    if predictions.has_mean(table):
-        mean = predictions.moments(table, chances)[0]
-        blocks.append(np.column_stack([mean, blocks[1] @ predictions.state_moments(table)[0]]))
+    if numeric.has_mean(table):
+        mean = numeric.moments(table, chances)[0]
+        blocks.append(np.column_stack([mean, blocks[1] @ numeric.state_moments(table)[0]]))
         columns += [("mean", "value"), ("mean", "change")]
-    # Levels in the order of the columns, or pandas would warn that they are not sorted.
+    # The levels keep the order of the columns, or pandas would warn that they are not sorted.
     codes, levels = zip(
         *(pd.factorize(np.array(level, dtype=object)) for level in zip(*columns, strict=True)),
         strict=True,

@@ -5,20 +5,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from priorwise.core.arrays import Floats
 from priorwise.core.display import View, number
 from priorwise.networks.analyses.analysis import Analysis
 from priorwise.networks.elimination import kernel
 from priorwise.networks.network import Network, Nodes, as_network
-from priorwise.networks.nodes.findings import Given
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes import numeric
+from priorwise.networks.nodes.findings import Findings, Given, certain, encoded
 from priorwise.networks.queries import beliefs as queries
-from priorwise.networks.queries import summaries as predictions
+from priorwise.networks.queries import summaries
 
 
 class Sensitivity(Analysis):
     """One row for each node, the most informative first. `lowest` and `highest` are for `state`."""
 
-    def _view(self) -> View:
+    def view(self) -> View:
         note = (
             f"lowest and highest are P({self.target} = {self.state}) after one finding. "
             f"It is now {number(self.baseline[self.baseline.index == self.state].iloc[0])}."
@@ -40,11 +41,9 @@ def sensitivity(
     labels = as_network(net).labels
     target, findings = labels.name(target), labels.findings(given)
     table = net.tables[target]
-    names = [
-        name
-        for name in (labels.nodes if nodes is None else labels.names(nodes))
-        if name != target and not isinstance(findings.get(name), int)
-    ]
+    left_out = {target, *certain(findings)}
+    candidates = labels.nodes if nodes is None else labels.names(nodes)
+    names = [name for name in candidates if name not in left_out]
     baseline = queries.posterior(net, [target], findings)
     focus = int((baseline > 0).argmax()) if state is None else labels.nodes[target].state(state)
     sizes = np.array([len(net.tables[name].states) for name in names], dtype=np.intp)
@@ -63,10 +62,10 @@ def sensitivity(
     information[information < 1e-14] = 0
     columns = {
         "mutual_information": information,
-        "percent": 100 * information / (predictions.bits(baseline) or np.inf),
+        "percent": 100 * information / (summaries.bits(baseline) or np.inf),
     }
-    if predictions.has_mean(table):
-        shift = (after - baseline) @ predictions.state_moments(table)[0]
+    if numeric.has_mean(table):
+        shift = (after - baseline) @ numeric.state_moments(table)[0]
         columns["variance_reduction"] = np.where(information > 0, averaged(shift**2), 0)
     owner = np.arange(len(names)).repeat(sizes)
     states = np.array([state for name in names for state in net.tables[name].states], dtype=object)
@@ -87,28 +86,29 @@ def sensitivity(
 
 
 def _joints(
-    net: Network, target: str, baseline: Floats, names: list[str], sizes: Any, findings: Any
+    net: Network, target: str, baseline: Floats, names: list[str], sizes: Any, findings: Findings
 ) -> Floats:
     """P(state of a node, state of the target | findings), with the nodes' states end to end."""
     if not names:
         return np.empty((0, len(baseline)))
-    graph, live = net.factors.graph, np.flatnonzero(baseline)
-    known = {graph.number[name] for name, found in findings.items() if isinstance(found, int)}
-    among = graph.ancestry(graph.number[name] for name in [target, *findings])
-    connected = graph.linked([graph.number[target]], among, known) - known
+    graph, possible_states = net.factors.graph, np.flatnonzero(baseline)
+    known = set(certain(findings))
+    connected = set(graph.requisite([target], known, findings)) - known
     for node in graph.parents_first:
-        if node not in known and not connected.isdisjoint(graph.parents[node]):
-            connected.add(node)
-    wanted = [name for name in names if graph.number[name] in connected]
-    beliefs = kernel.marginals(net, wanted, {**findings, target: live}) if wanted else {}
+        name = graph.names[node]
+        if name not in known and not connected.isdisjoint(net.tables[name].parents):
+            connected.add(name)
+    wanted = [name for name in names if name in connected]
+    each_state = {**encoded(findings), target: possible_states}
+    beliefs = kernel.marginals(net.factors, wanted, each_state) if wanted else {}
     # Any beliefs will do for a node that is d-separated from the target, since they never change.
     given_target = np.concatenate(
         [
-            beliefs[name] if name in beliefs else np.full((len(live), size), 1 / size)
+            beliefs[name] if name in beliefs else np.full((len(possible_states), size), 1 / size)
             for name, size in zip(names, sizes.tolist(), strict=True)
         ],
         axis=1,
     ).T
     joint = np.zeros((len(given_target), len(baseline)))
-    joint[:, live] = given_target * baseline[live]
+    joint[:, possible_states] = given_target * baseline[possible_states]
     return joint

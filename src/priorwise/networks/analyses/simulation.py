@@ -7,9 +7,9 @@ from priorwise.core.errors import InputError
 from priorwise.core.options import fraction, generator, real, whole
 from priorwise.networks.elimination import kernel
 from priorwise.networks.network import Network, as_network
-from priorwise.networks.nodes.findings import Given
+from priorwise.networks.nodes.findings import Given, encoded
 
-MOST_CELLS = 200_000_000
+MAX_CELLS = 200_000_000
 
 
 def simulate(
@@ -22,12 +22,12 @@ def simulate(
     labels = as_network(net).labels
     count, rng, findings = whole(cases, "cases", least=1), generator(seed), labels.findings(given)
     share = 0 if real(gaps, "gaps") == 0 else fraction(gaps, "gaps")
-    if count * len(labels.nodes) > MOST_CELLS:
+    if count * len(labels.nodes) > MAX_CELLS:
         raise InputError(
-            f"{count:,} cases of {len(labels.nodes):,} nodes pass the limit of {MOST_CELLS:,} "
+            f"{count:,} cases of {len(labels.nodes):,} nodes pass the limit of {MAX_CELLS:,} "
             "cells. Simulate them in several parts, each with its own seed."
         )
-    evidence, states = kernel.complete(net, findings, rng, cases=count)
+    evidence, states = kernel.complete(net.factors, encoded(findings), rng, cases=count)
     if evidence[0] == -np.inf:
         raise labels.impossible(findings)
     columns = {}

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import as_list
 from priorwise.networks.network import Network
 from priorwise.networks.nodes import rows
-from priorwise.networks.nodes.rows import Floats
 from priorwise.networks.nodes.table import Table
 
 

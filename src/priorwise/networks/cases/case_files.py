@@ -11,10 +11,9 @@ import pandas as pd
 
 from priorwise.core import cells, origin
 from priorwise.core.errors import InputError, listed
-from priorwise.networks.formats.syntax import C_COMMENT, without_comments
-from priorwise.networks.keywords import check_options
+from priorwise.core.options import check_options
 from priorwise.sheets.read_data import read_data, read_table
-from priorwise.sheets.text import read_text
+from priorwise.sheets.text import C_COMMENT, read_text, without_comments
 
 _GAPS = ("", "*", "?")
 _MARKS = ",;\t"
@@ -34,7 +33,7 @@ def read_cases(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     check_options(options, read_data, "read_cases")
     name = Path(path).name.lower() if isinstance(path, str | os.PathLike) else ""
     if not name.removesuffix(".gz").endswith(".cas"):
-        return read_table(path, gappy=True, **options)
+        return read_table(path, rows_may_be_bare=True, **options)
     if options:
         raise InputError(f"{listed(options)} is for spreadsheets and CSV, not for a .cas file.")
     text = read_text(path)

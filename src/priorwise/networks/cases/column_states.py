@@ -9,18 +9,17 @@ import numpy as np
 import pandas as pd
 
 from priorwise.core import cells, columns
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.core.options import whole
-from priorwise.networks.cases.encoding import GAP_WORDS
 from priorwise.networks.nodes import rows
-from priorwise.networks.nodes.findings import fold
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.numeric import bin_name
 
 BINS = 5
-MOST_BINS = 1000
-# Whole numbers are taken for codes or small counts if there are no more kinds than this.
-MOST_LEVELS = 10
-_ID_HEADING = re.compile(r"(.+[ .-])?(id|idnum|uuid|barcode)|index|row|record|unnamed: \d+|no\.|#")
+MAX_BINS = 1000
+# A column with at most this many distinct whole numbers holds codes or counts, and is not binned.
+MAX_LEVELS = 10
+_ID_HEADING = re.compile(r"(.+[ ._-])?(id|idnum|uuid|barcode)|index|row|record|unnamed: \d+|no\.|#")
 # In fewer rows, any measurement may happen to look like a run of serial numbers.
 _FEWEST_SERIALS = 10
 
@@ -38,7 +37,7 @@ class Column:
         self._take(values)
         if values.dtype.kind not in "OUT" or isinstance(values.dtype, pd.CategoricalDtype):
             return
-        gaps = [kind for kind in self.kinds if str(kind).strip().casefold() in GAP_WORDS]
+        gaps = [kind for kind in self.kinds if cells.is_gap(kind)]
         if gaps:
             self._take(values.mask(values.isin(gaps)))
         if all(isinstance(kind, bool | np.bool_) for kind in self.kinds):
@@ -60,15 +59,17 @@ class Column:
         self.is_whole = self.is_numeric and _are_whole(np.array(self.kinds, dtype=float))
 
     def unusable(self) -> str:
-        """Why this should be no feature unless the user asks for it, or nothing."""
+        """Why this is not used as a feature unless the user asks for it. Empty if it is usable."""
         kinds, count = len(self.kinds), self.count
         if not count or self.values.dtype.kind in "Mm":
             return "holds dates or times" if count else "is empty"
-        if _ID_HEADING.fullmatch(fold(self.values.name)) and kinds > min(MOST_LEVELS, count / 2):
+        if _ID_HEADING.fullmatch(cells.folded(self.values.name)) and kinds > min(
+            MAX_LEVELS, count / 2
+        ):
             return "is headed like an identifier"
-        if not self.is_numeric and (kinds > max(MOST_LEVELS, count / 2) or kinds == count > 3):
+        if not self.is_numeric and (kinds > max(MAX_LEVELS, count / 2) or kinds == count > 3):
             if sum(map(_is_number, self.kinds)) > kinds / 2:
-                # These are measurements with a spoilt cell, which this names.
+                # These are measurements with a mistyped cell. This call raises the error for it.
                 columns.numbers(self.values.dropna())
             return "has another label in most rows, like an identifier"
         if self.is_whole and kinds == count >= _FEWEST_SERIALS:
@@ -85,8 +86,11 @@ class Column:
             found = [False, True]
         elif self.is_numeric:
             found = sorted(map(int, self.kinds) if self.is_whole else self.kinds)
-        elif (found := checked.get(key := frozenset(self.kinds))) is None:
-            found = checked[key] = columns.factor(self.values.dropna()).categories.tolist()
+        else:
+            key = frozenset(self.kinds)
+            if key not in checked:
+                checked[key] = columns.factor(self.values.dropna()).categories.tolist()
+            found = checked[key]
         return [level if isinstance(level, rows.State) else str(level) for level in found]
 
     def states(self, weights: Floats, bins: Any, usual: int, checked: Checked) -> dict[str, Any]:
@@ -97,11 +101,11 @@ class Column:
                 "or numbers, such as the day of the year."
             )
         shares = np.bincount(self.codes + 1, weights)[1:]
-        few = len(self.kinds) <= min(MOST_LEVELS, max(shares.sum() / 2, 2))
+        few = len(self.kinds) <= min(MAX_LEVELS, max(shares.sum() / 2, 2))
         if bins is None and (not self.is_numeric or (few and self.is_whole)):
             return {"states": self.levels(checked)}
         if not self.is_numeric or not np.isfinite(self.kinds).all():
-            # This names the cell that is not a finite number, if there is one.
+            # This call raises the error for any cell that is not a finite number.
             columns.numbers(self.values.dropna())
         if isinstance(bins, Iterable) and not isinstance(bins, str):
             edges = rows.floats(list(bins), f"The bin edges of {self.values.name}")
@@ -112,12 +116,12 @@ class Column:
         else:
             count = usual if bins is None else number_of_bins(bins)
             edges = np.array([-np.inf, *_cuts(np.array(self.kinds, float), shares, count), np.inf])
-        return {"states": [_bin_name(*ends) for ends in pairwise(edges)], "edges": edges.tolist()}
+        return {"states": [bin_name(*ends) for ends in pairwise(edges)], "edges": edges.tolist()}
 
 
 def number_of_bins(bins: Any) -> int:
-    if whole(bins, "bins", least=2) > MOST_BINS:
-        raise InputError(f"bins is {bins}. The limit is {MOST_BINS:,}.")
+    if whole(bins, "bins", least=2) > MAX_BINS:
+        raise InputError(f"bins is {bins}. The limit is {MAX_BINS:,}.")
     return int(bins)
 
 
@@ -130,7 +134,7 @@ def _are_whole(numbers: Floats) -> bool:
 
 
 def _cuts(kinds: Floats, weights: np.ndarray, count: int) -> list[float]:
-    """Round numbers that share the weight about equally, and never part equal values."""
+    """Round numbers that share the weight about equally, and keep equal values in one bin."""
     order = np.argsort(kinds)
     kinds, shares = kinds[order], np.cumsum(weights[order]) / weights.sum()
     after = np.arange(len(kinds) - 1)
@@ -144,10 +148,3 @@ def _between(low: float, high: float) -> float:
     middle = low / 2 + high / 2
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
     return next((r for r in rounded if low < r and abs(r - middle) <= high / 4 - low / 4), high)
-
-
-def _bin_name(low: float, high: float) -> str:
-    lower, upper = (repr(float(edge)).removesuffix(".0") for edge in (low, high))
-    if np.isinf(low):
-        return "any" if np.isinf(high) else f"under {upper}"
-    return f"{lower} or more" if np.isinf(high) else f"{lower} to {upper}"

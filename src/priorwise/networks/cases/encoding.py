@@ -11,22 +11,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core import origin
+from priorwise.core import cells, origin
+from priorwise.core.arrays import Positions
 from priorwise.core.columns import name_rows
 from priorwise.core.errors import InputError, listed, unknown, warn
-from priorwise.networks.nodes.findings import Finding, Labels, Node, bins, fold
+from priorwise.networks.cases.case_files import read_cases
+from priorwise.networks.nodes.findings import Finding, Labels, StateReader
+from priorwise.networks.nodes.numeric import bins
 
 Cases: TypeAlias = pd.DataFrame | Mapping[Any, Any] | str | os.PathLike[str]
 
 GAP = -1
-GAP_WORDS = frozenset(["", "*", "?", ".", "na", "n/a", "#n/a", "nan", "<na>", "null"])
 # State names that pandas.read_csv turns into missing values.
 _LOST_BY_PANDAS = frozenset(["None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"])
 _CHUNK = 2**18
 _NEAR = 0.8
 
 
-class Columns(NamedTuple):
+class LoadedCases(NamedTuple):
     """Cases as (heading, values) pairs. `frame` holds the labels and the origin of their rows."""
 
     frame: pd.DataFrame
@@ -38,14 +40,14 @@ class Columns(NamedTuple):
         return name_rows(self.frame, chosen)
 
 
-def load(cases: Cases | Columns, labels: Labels | None = None) -> Columns:
+def load(cases: Cases | LoadedCases, labels: Labels | None = None) -> LoadedCases:
     """A DataFrame, a file, or a mapping of arrays of one shape (flattened) and single values."""
-    if isinstance(cases, Columns):
+    if isinstance(cases, LoadedCases):
         return cases
     if isinstance(cases, str | os.PathLike):
         cases = _read(cases, labels)
     if isinstance(cases, pd.DataFrame):
-        return Columns(cases, [(name, column.array) for name, column in cases.items()])
+        return LoadedCases(cases, [(name, column.array) for name, column in cases.items()])
     if not isinstance(cases, Mapping):
         raise InputError(
             f"cases is a {type(cases).__name__}. Give a DataFrame, a mapping of arrays, or a path."
@@ -59,7 +61,7 @@ def load(cases: Cases | Columns, labels: Labels | None = None) -> Columns:
         found = listed(f"{name} {shape}" for name, shape in shapes.items())
         raise InputError(f"The arrays differ in shape: {found}.")
     count = max((array.size for array in arrays.values() if array.shape), default=1)
-    return Columns(
+    return LoadedCases(
         pd.DataFrame(index=indexes[0] if indexes else pd.RangeIndex(count)),
         [
             (name, array.ravel() if array.shape else np.broadcast_to(array, count))
@@ -69,22 +71,18 @@ def load(cases: Cases | Columns, labels: Labels | None = None) -> Columns:
 
 
 def _read(path: str | os.PathLike[str], labels: Labels | None) -> pd.DataFrame:
-    from priorwise.networks.formats import read_cases
-
     frame = read_cases(path)
     if labels is None or ".cas" in Path(str(path).lower()).suffixes:
         return frame
-    # Among numbers NA is read as a gap, and 1.10 as 1.1. Only the network knows better.
-    as_typed = [
-        heading
-        for heading, values in frame.items()
-        if (name := labels.column(heading))
-        and pd.api.types.is_numeric_dtype(values)
-        and (
-            not _LOST_BY_PANDAS.isdisjoint(labels.nodes[name].table.states)
-            or any(len(states) > 1 for states in labels.nodes[name].numbered.values())
-        )
-    ]
+    # Among numbers, NA is read as a gap and 1.10 as 1.1. A node with such states needs the text.
+    as_typed = []
+    for heading, values in frame.items():
+        name = labels.column(heading)
+        if name and pd.api.types.is_numeric_dtype(values):
+            node = labels.nodes[name]
+            share_a_number = any(len(states) > 1 for states in node.numbered.values())
+            if share_a_number or not _LOST_BY_PANDAS.isdisjoint(node.table.states):
+                as_typed.append(heading)
     return read_cases(path, labels=as_typed) if as_typed else frame
 
 
@@ -98,7 +96,11 @@ def _array(values: Any) -> Any:
 
 
 def encode(
-    labels: Labels, cases: Cases | Columns, *, ignore: Collection[Hashable] = (), target: str = ""
+    labels: Labels,
+    cases: Cases | LoadedCases,
+    *,
+    ignore: Collection[Hashable] = (),
+    target: str = "",
 ) -> tuple[pd.Index, dict[str, NDArray[Any]]]:
     """The rows' labels, and each matched node's findings as the kernel takes them.
 
@@ -115,7 +117,8 @@ def encode(
     for heading, values in cases.columns:
         if heading in ignore:
             continue
-        if (name := labels.column(heading)) is None:
+        name = labels.column(heading)
+        if name is None:
             others.append((heading, values))
         elif name in matched:
             raise InputError(f"The columns {matched[name][0]!r} and {heading!r} are both {name}.")
@@ -135,17 +138,19 @@ def encode(
 
 
 def _check_near_misses(
-    labels: Labels, others: list[tuple[Hashable, Any]], taken: set[str], cases: Columns
+    labels: Labels, others: list[tuple[Hashable, Any]], taken: set[str], cases: LoadedCases
 ) -> None:
     """Refuse a column that looks meant for a node, and warn of one with only a similar name."""
     spellings = {
-        fold(label): name
+        cells.words(label): name
         for name, node in labels.nodes.items()
         for label in (node.table.title, name)
         if label and name not in taken
     }
-    for heading, values in others if spellings else ():
-        text = fold(heading)
+    if not spellings:
+        return
+    for heading, values in others:
+        text = cells.words(heading)
         # A heading may add a unit or a suffix, as "Slope (degrees)" does.
         parts = [text, re.split(r"\s*[(\[.,]", text)[0], text.rpartition(" ")[0]]
         near = [part for part in parts if part in spellings and len(part) > 2]
@@ -165,28 +170,30 @@ def _check_near_misses(
             raise InputError(message)
 
 
-def _encode(node: Node, heading: Hashable, values: Any, cases: Columns) -> NDArray[Any]:
+def _encode(node: StateReader, heading: Hashable, values: Any, cases: LoadedCases) -> NDArray[Any]:
     size = len(node.table.states)
     codes = np.empty(len(values), dtype=np.min_scalar_type(-size - 1))
     likelihoods = []
     for start in range(0, len(values), _CHUNK):
         part = slice(start, start + _CHUNK)
-        positions, distinct = _distinct(node, values[part])
-        found: list[Finding] = []
+        positions, distinct = _distinct_cells(node, values[part])
+        found: list[Finding | None] = []
         for value in distinct:
             try:
-                found.append(_cell(node, value))
+                found.append(_read_cell(node, value))
             except InputError as error:
                 row = cases.name_rows(start + np.argmax(positions == len(found)))
                 column = "" if heading == node.table.name else f"{heading!r}, for "
                 raise InputError(f"{row}, column {column}{error}") from None
-        lookup = [GAP if isinstance(finding, np.ndarray) else finding for finding in found]
+        lookup = [each.state if each and each.is_certain else GAP for each in found]
         np.array([*lookup, GAP], dtype=codes.dtype).take(positions, out=codes[part], mode="wrap")
-        soft = [n for n, finding in enumerate(found) if isinstance(finding, np.ndarray)]
-        if soft:
-            rows = np.flatnonzero(np.isin(positions, soft))
-            weights = np.array([found[n] for n in soft])[np.searchsorted(soft, positions[rows])]
-            likelihoods.append((start + rows, weights))
+        uncertain = {
+            n: each.weights for n, each in enumerate(found) if each and not each.is_certain
+        }
+        if uncertain:
+            rows = np.flatnonzero(np.isin(positions, list(uncertain)))
+            which = np.searchsorted(list(uncertain), positions[rows])
+            likelihoods.append((start + rows, np.array(list(uncertain.values()))[which]))
     if not likelihoods:
         return codes
     result = ((codes[:, None] == np.arange(size)) | (codes[:, None] == GAP)).astype(float)
@@ -195,7 +202,7 @@ def _encode(node: Node, heading: Hashable, values: Any, cases: Columns) -> NDArr
     return result
 
 
-def _distinct(node: Node, values: Any) -> tuple[NDArray[np.intp], list[Any]]:
+def _distinct_cells(node: StateReader, values: Any) -> tuple[Positions, list[Any]]:
     """Each cell's position among the distinct values (-1 for a gap), and those values."""
     if isinstance(values, pd.Categorical):
         used = np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)
@@ -203,7 +210,7 @@ def _distinct(node: Node, values: Any) -> tuple[NDArray[np.intp], list[Any]]:
         return values.codes, [value if count else np.nan for value, count in pairs]
     if np.ma.isMaskedArray(values):
         positions, present = np.full(len(values), GAP), ~np.ma.getmaskarray(values)
-        positions[present], distinct = _distinct(node, values.data[present])
+        positions[present], distinct = _distinct_cells(node, values.data[present])
         return positions, distinct
     if isinstance(values, pd.arrays.NumpyExtensionArray):
         values = np.asarray(values)
@@ -222,7 +229,7 @@ def _distinct(node: Node, values: Any) -> tuple[NDArray[np.intp], list[Any]]:
     return positions, [*map(str, node.table.states), *rest]
 
 
-def _factorised(values: Any) -> tuple[NDArray[np.intp], list[Any]]:
+def _factorised(values: Any) -> tuple[Positions, list[Any]]:
     try:
         positions, found = pd.factorize(values)
     except TypeError:
@@ -231,18 +238,19 @@ def _factorised(values: Any) -> tuple[NDArray[np.intp], list[Any]]:
     return positions, found.tolist()
 
 
-def _cell(node: Node, value: Any) -> Finding:
+def _read_cell(node: StateReader, value: Any) -> Finding | None:
     if isinstance(value, str) and not node.named(value):
         text = value.strip()
-        if text.casefold() in GAP_WORDS:
-            return GAP
+        if cells.is_gap(text):
+            return None
         if text.startswith("{") and text.endswith("}"):
             value = [state.strip() for state in text[1:-1].split(",")]
-    finding = None if value is None else node.finding(value)
-    return GAP if finding is None else finding
+    return None if value is None else node.finding(value)
 
 
-def _check_lost_states(node: Node, heading: Hashable, values: Any, codes: NDArray[Any]) -> None:
+def _check_lost_states(
+    node: StateReader, heading: Hashable, values: Any, codes: NDArray[Any]
+) -> None:
     if _LOST_BY_PANDAS.isdisjoint(node.table.states) or node.table.edges or codes.ndim > 1:
         return
     declared = values.categories if isinstance(values, pd.Categorical) else ()

@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core import columns
+from priorwise.core import cells, columns
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.core.options import as_list
-from priorwise.networks.cases import encoding as case_tables
-from priorwise.networks.nodes.findings import Labels, fold
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.cases import encoding
+from priorwise.networks.nodes.findings import Labels
 
-MOST_WEIGHT = 1e12
+MAX_WEIGHT = 1e12
 
 
 def as_frame(cases: Any, labels: Labels | None = None) -> pd.DataFrame:
     """Cases in any form as a DataFrame."""
-    loaded = case_tables.load(cases, labels)
+    loaded = encoding.load(cases, labels)
     if len(loaded.frame.columns):
         return loaded.frame
     return pd.DataFrame(dict(loaded.columns), loaded.frame.index)
@@ -35,7 +35,7 @@ def weighted(
     netica = [
         name
         for name in frame.columns
-        if fold(name) == "numcases"
+        if cells.folded(name) == "numcases"
         and name not in as_list(ignore)
         and not (labels and labels.column(name))
     ]
@@ -56,6 +56,6 @@ def weighted(
     numbers = columns.numbers(values)
     advice = "Give the number of cases that the row stands for."
     columns.refuse(values, numbers < 0, "is negative", advice)
-    columns.refuse(values, numbers > MOST_WEIGHT, f"is above the limit of {MOST_WEIGHT:g}", advice)
-    # Where other weights replace it, it is still no feature.
+    columns.refuse(values, numbers > MAX_WEIGHT, f"is above the limit of {MAX_WEIGHT:g}", advice)
+    # NumCases is not a finding, even where other weights are used in its place.
     return frame.drop(columns=netica, errors="ignore") if netica else frame, numbers

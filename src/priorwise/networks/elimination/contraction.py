@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorwise.networks.nodes.rows import Floats
+from priorwise.core.arrays import Floats
 
 Axes = tuple[int, ...]
 Operation = Callable[[Floats, Floats], Floats]

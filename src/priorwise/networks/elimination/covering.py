@@ -22,7 +22,7 @@ class Part(NamedTuple):
 @planning.PlanCache
 def covering(question: Question) -> list[Part]:
     """Plans that between them hold every node to be covered whose state is not known."""
-    unread = set(question.cover) - {node for node, kind in question.found if kind <= STATES}
+    unread = set(question.cover) - {node for node, kind in question.kinds if kind <= STATES}
     parts = []
     for plan in _plans(question, set(unread)):
         slots: list[int] = []
@@ -53,7 +53,7 @@ def _plans(question: Question, unread: set[int]) -> list[Plan]:
     graph, pieces = question.graph, []
     for node in reversed(graph.parents_first):
         if node in unread:
-            cover = unread & graph.ancestry([node, *dict(question.found)])
+            cover = unread & graph.ancestry([node, *dict(question.kinds)])
             pieces.append(Plan(question._replace(cover=tuple(sorted(cover)))))
             unread -= cover
             budget -= pieces[-1].effort

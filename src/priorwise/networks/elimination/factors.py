@@ -1,10 +1,11 @@
 """Turning a call on the kernel into a question to plan and the numbers to run the plan on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
 from priorwise.networks.elimination import planning
 from priorwise.networks.elimination.passes import Inputs
@@ -17,10 +18,9 @@ from priorwise.networks.elimination.planning import (
     Question,
 )
 from priorwise.networks.nodes.graph import graph_of
-from priorwise.networks.nodes.rows import Floats
 from priorwise.networks.nodes.table import Table
 
-Findings = Mapping[str, Any]
+Evidence = Mapping[str, Any]
 Tables = Mapping[str, Floats] | None
 
 
@@ -43,14 +43,9 @@ class Factors:
         )
 
 
-class HasFactors(Protocol):
-    @property
-    def factors(self) -> Factors: ...
-
-
 def ask(
-    net: HasFactors,
-    findings: Findings,
+    factors: Factors,
+    findings: Evidence,
     tables: Tables = None,
     *,
     keep: Sequence[str] = (),
@@ -58,10 +53,9 @@ def ask(
     relative: bool = False,
 ) -> tuple[Question, Inputs]:
     """A call split into what its plan depends on, and the numbers to run the plan on."""
-    factors = net.factors
     graph, arrays, with_zeros = factors.graph, factors.arrays, factors.with_zeros
     number = graph.number
-    found, values, drawn, lengths = [], {}, [], set()
+    kinds, values, drawn, lengths = [], {}, [], set()
     for name, finding in findings.items():
         node = number[name]
         if not isinstance(finding, np.ndarray):
@@ -74,9 +68,9 @@ def ask(
             lengths.add(len(finding))
             if finding.dtype.kind != "f" and finding.max(initial=-1) < 0:
                 continue
-            whole = finding.dtype.kind != "f" and finding.min() >= 0 and name not in keep
-            kind = STATES if whole else LIKELIHOODS
-        found.append((node, kind))
+            no_gaps = finding.dtype.kind != "f" and finding.min() >= 0 and name not in keep
+            kind = STATES if no_gaps else LIKELIHOODS
+        kinds.append((node, kind))
         values[node] = finding
     if tables:
         arrays, with_zeros = list(arrays), with_zeros | {number[name] for name in tables}
@@ -89,7 +83,7 @@ def ask(
         raise InputError(f"The axes of cases differ in length: {listed(sorted(lengths))}.")
     question = Question(
         graph,
-        tuple(sorted(found)),
+        tuple(sorted(kinds)),
         tuple(sorted(drawn)),
         tuple([number[name] for name in keep]),
         tuple([number[name] for name in cover]),
@@ -98,14 +92,14 @@ def ask(
     return question, Inputs(arrays, values, lengths.pop() if lengths else 1)
 
 
-def planned(net: HasFactors, question: Question, inputs: Inputs) -> Plan:
+def planned(factors: Factors, question: Question, inputs: Inputs) -> Plan:
     plan = planning.plan(question)
-    require_tables(net, plan, inputs)
+    require_tables(factors, plan, inputs)
     return plan
 
 
-def require_tables(net: HasFactors, plan: Plan, inputs: Inputs) -> None:
-    if net.factors.missing:
+def require_tables(factors: Factors, plan: Plan, inputs: Inputs) -> None:
+    if factors.missing:
         nodes = [source.node for source in plan.sources if inputs.tables[source.node] is None]
         refuse_missing([plan.graph.names[node] for node in nodes])
 

@@ -1,6 +1,7 @@
 """The one elimination kernel, on arrays. Every verb that needs inference comes through here.
 
-`findings` maps a node's name to one of these, which the caller has already checked:
+`factors` is a network's tables as arrays. `findings` maps a node's name to one of these, which the
+caller has already checked:
 
     an int                      the number of its state, in every case
     ints, shape (cases,)        the number of its state in each case, or -1 for a gap
@@ -22,11 +23,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from priorwise.core.arrays import Floats, Positions
 from priorwise.networks.elimination.contraction import BATCH
 from priorwise.networks.elimination.covering import covering
 from priorwise.networks.elimination.factors import (
-    Findings,
-    HasFactors,
+    Evidence,
+    Factors,
+    MissingTable,
     Tables,
     ask,
     planned,
@@ -34,7 +37,6 @@ from priorwise.networks.elimination.factors import (
     require_tables,
 )
 from priorwise.networks.elimination.passes import (
-    Codes,
     backward,
     best_passes,
     choose,
@@ -42,16 +44,25 @@ from priorwise.networks.elimination.passes import (
     passes,
     traceback,
 )
-from priorwise.networks.elimination.planning import STATES, Plan
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.elimination.planning import STATES, Plan, TooLarge
+
+__all__ = [
+    "MissingTable",
+    "TooLarge",
+    "complete",
+    "expected_counts",
+    "log_evidence",
+    "marginals",
+    "posterior",
+]
 
 
 def posterior(
-    net: HasFactors, targets: Sequence[str], findings: Findings, *, tables: Tables = None
+    factors: Factors, targets: Sequence[str], findings: Evidence, *, tables: Tables = None
 ) -> Floats:
     """The joint posterior of distinct `targets`, with axes (cases, *targets)."""
-    question, inputs = ask(net, findings, tables, keep=targets, relative=True)
-    plan = planned(net, question, inputs)
+    question, inputs = ask(factors, findings, tables, keep=targets, relative=True)
+    plan = planned(factors, question, inputs)
     plan.require(inputs.cases * plan.entries[-1] if len(targets) > 1 else 0)
     axes = plan.axes[-1]
     order = [axes.index(axis) for axis in (BATCH, *question.keep) if axis in axes]
@@ -61,31 +72,31 @@ def posterior(
     return result
 
 
-def log_evidence(net: HasFactors, findings: Findings, *, tables: Tables = None) -> Floats:
+def log_evidence(factors: Factors, findings: Evidence, *, tables: Tables = None) -> Floats:
     """log P(findings) for each case."""
-    question, inputs = ask(net, findings, tables)
+    question, inputs = ask(factors, findings, tables)
     result = np.empty(inputs.cases)
-    for done in passes(planned(net, question, inputs), inputs):
+    for done in passes(planned(factors, question, inputs), inputs):
         result[done.rows] = done.log_total
     return result
 
 
 def marginals(
-    net: HasFactors, nodes: Sequence[str], findings: Findings, *, tables: Tables = None
+    factors: Factors, nodes: Sequence[str], findings: Evidence, *, tables: Tables = None
 ) -> dict[str, Floats]:
     """The posterior of each of `nodes`, with axes (cases, states), by one backward pass."""
-    question, inputs = ask(net, findings, tables, cover=nodes, relative=True)
+    question, inputs = ask(factors, findings, tables, cover=nodes, relative=True)
     graph, cases = question.graph, inputs.cases
     result = {node: np.empty((cases, graph.sizes[node])) for node in question.cover}
     possible = np.ones(cases, dtype=bool)
     for plan, slots, readings in covering(question):
-        require_tables(net, plan, inputs)
+        require_tables(factors, plan, inputs)
         for done in passes(plan, inputs, keep=True, extra=plan.total_entries):
             possible[done.rows] = ~np.isnan(done.total)
             joints = backward(plan, done, slots)
             for node, position, others in readings:
                 result[node][done.rows] = np.add.reduce(joints[position], others).T
-    for node, kind in question.found:
+    for node, kind in question.kinds:
         if kind <= STATES and node in result:
             result[node].fill(0)
             result[node][np.arange(cases), inputs.findings[node]] = 1
@@ -96,16 +107,16 @@ def marginals(
 
 
 def expected_counts(
-    net: HasFactors, findings: Findings, *, weights: Floats | None = None, tables: Tables = None
+    factors: Factors, findings: Evidence, *, weights: Floats | None = None, tables: Tables = None
 ) -> tuple[Floats, dict[str, Floats]]:
     """log P(findings) for each case, and each node's counts with axes (*parents, state).
 
     A count is the sum over cases of weight times P(the family's states | the case's findings).
     An impossible case adds nothing.
     """
-    graph = net.factors.graph
-    question, inputs = ask(net, findings, tables, cover=graph.names)
-    plan = planned(net, question, inputs)
+    graph = factors.graph
+    question, inputs = ask(factors, findings, tables, cover=graph.names)
+    plan = planned(factors, question, inputs)
     weights = np.ones(inputs.cases) if weights is None else np.asarray(weights, dtype=float)
     evidence = np.empty(inputs.cases)
     counts = [np.zeros([graph.sizes[member] for member in family]) for family in graph.families]
@@ -118,7 +129,7 @@ def expected_counts(
             if not fixed and not gathered:
                 count += joint.sum(axis=-1) if drawn else joint
                 continue
-            # Cutting the entries' numbers as the table was cut shows where each count belongs.
+            # The entries' positions are indexed as the table was, which places each count.
             codes = {n: np.array([inputs.findings[n]]) for n in fixed}
             codes |= {n: inputs.findings[n][done.rows] for n in gathered}
             places = gather(np.arange(count.size).reshape(count.shape), family, codes)
@@ -130,33 +141,35 @@ def expected_counts(
 
 
 def complete(
-    net: HasFactors,
-    findings: Findings,
+    factors: Factors,
+    findings: Evidence,
     rng: np.random.Generator | None,
     *,
     tables: Tables = None,
     cases: int | None = None,
-) -> tuple[Floats, dict[str, Codes]]:
+) -> tuple[Floats, dict[str, Positions]]:
     """log P(findings) for each case, and a joint draw of every node's state given the findings.
 
     `cases` is the number of draws where nothing has an axis of cases. With None for `rng`, it is
     the most probable states instead, and log P(those states, findings). An impossible case is -1.
     """
-    graph = net.factors.graph
-    question, inputs = ask(net, findings, tables, cover=() if rng else graph.names)
+    graph = factors.graph
+    question, inputs = ask(factors, findings, tables, cover=() if rng else graph.names)
     inputs = inputs if cases is None else inputs._replace(cases=cases)
-    plan = planned(net, question, inputs)
-    refuse_missing([graph.names[n] for n in net.factors.missing if inputs.tables[n] is None])
+    plan = planned(factors, question, inputs)
+    refuse_missing([graph.names[n] for n in factors.missing if inputs.tables[n] is None])
     evidence = np.empty(inputs.cases)
     states = np.zeros((len(graph.names), inputs.cases), dtype=np.intp)
-    for node, kind in question.found:
+    for node, kind in question.kinds:
         if kind <= STATES:
             states[node] = inputs.findings[node]
     widest = max([_terms(plan, step.contraction.summed) for step in plan.steps], default=1)
-    for done in passes(plan, inputs, keep=True, extra=widest) if rng else best_passes(plan, inputs):
+    forward = passes(plan, inputs, keep=True, extra=widest) if rng else best_passes(plan, inputs)
+    for done in forward:
         evidence[done.rows] = done.log_total
         rows = np.arange(inputs.cases)[done.rows]
-        for part in [rows] if plan.batched else _pieces(rows, widest):
+        parts = [rows] if plan.batched else _pieces(rows, widest)
+        for part in parts:
             for node, codes in traceback(plan, done, len(part), rng).items():
                 states[node, part] = codes
     # Nodes with no finding at or below them were pruned, and are drawn from their own rows.
@@ -177,5 +190,5 @@ def _terms(plan: Plan, axes: Sequence[int]) -> int:
     return math.prod([plan.sizes[axis] for axis in axes])
 
 
-def _pieces(rows: Codes, entries: int) -> list[Codes]:
+def _pieces(rows: Positions, entries: int) -> list[Positions]:
     return np.array_split(rows, 1 + len(rows) * entries // 2**20)

@@ -5,38 +5,38 @@ import math
 import random
 from collections.abc import Collection, Iterable, Sequence
 
-# No table of more than 2**this entries can be built, so counting its links would be wasted.
-_HOPELESS = 40
+# A table whose size needs more bits than this cannot be built, so its links are not counted.
+_MAX_BITS = 40
 
 
 def elimination_order(
     scopes: Iterable[Sequence[int]], sizes: Sequence[int], keep: Collection[int], attempt: int
 ) -> list[int] | None:
-    """An order for every node in `scopes` except `keep`, or None if it meets a hopeless table.
+    """An order for every node in `scopes` except `keep`, or None if a table grows too large.
 
     Attempt 0 is quick: it takes the node that makes the smallest table. Later ones take the node
     that adds the fewest links, and from attempt 3 they perturb that choice, reproducibly.
     """
-    around: dict[int, set[int]] = {}
+    neighbours: dict[int, set[int]] = {}
     for scope in scopes:
         for node in scope:
-            around.setdefault(node, set()).update(scope)
-    bits = {node: math.log2(sizes[node]) for node in around}
-    weight = {node: sum([bits[other] for other in near]) for node, near in around.items()}
+            neighbours.setdefault(node, set()).update(scope)
+    bits = {node: math.log2(sizes[node]) for node in neighbours}
+    weight = {node: sum([bits[other] for other in near]) for node, near in neighbours.items()}
     noise = random.Random(attempt).random if attempt > 2 else lambda: 0.0
 
     def links(node: int) -> float:
-        if weight[node] > _HOPELESS:
+        if weight[node] > _MAX_BITS:
             return math.inf
-        near = around[node]
+        near = neighbours[node]
         if attempt % 2:
-            added = sum([sizes[a] * sizes[b] for a in near for b in near - around[a]])
+            added = sum([sizes[a] * sizes[b] for a in near for b in near - neighbours[a]])
         else:
-            added = sum([len(near - around[a]) for a in near])
+            added = sum([len(near - neighbours[a]) for a in near])
         return added * (1 + noise()) + weight[node] / 100
 
     score = links if attempt else weight.__getitem__
-    scores = {node: score(node) for node in around if node not in keep}
+    scores = {node: score(node) for node in neighbours if node not in keep}
     queue = [(value, node) for node, value in scores.items()]
     heapq.heapify(queue)
     order = []
@@ -44,22 +44,22 @@ def elimination_order(
         value, node = heapq.heappop(queue)
         if scores.get(node) != value:
             continue
-        if weight[node] > _HOPELESS:
+        if weight[node] > _MAX_BITS:
             return None
         order.append(node)
         del scores[node]
-        near = around.pop(node)
+        near = neighbours.pop(node)
         near.remove(node)
         changed = set(near)
         for other in near:
-            theirs = around[other]
+            theirs = neighbours[other]
             theirs.remove(node)
             weight[other] -= bits[node]
             if new := near - theirs:
                 theirs |= new
                 weight[other] += sum([bits[added] for added in new])
                 if attempt:
-                    changed.update(*(theirs & around[added] for added in new))
+                    changed.update(*(theirs & neighbours[added] for added in new))
         changed.discard(node)
         for other in changed:
             if other in scores:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from priorwise.core.arrays import Floats, Positions
 from priorwise.networks.elimination.contraction import (
     BATCH,
     LINEAR,
@@ -24,10 +25,8 @@ from priorwise.networks.elimination.contraction import (
     Contraction,
 )
 from priorwise.networks.elimination.planning import Plan, PlanCache, Source, Step
-from priorwise.networks.nodes.rows import Floats
 
-Codes = NDArray[np.intp]
-Rows = slice | Codes
+CaseRows = slice | Positions
 
 TINY = 1e-200
 _ARRAY_ENTRIES = 2**16
@@ -35,7 +34,7 @@ _FEWEST_CASES = 64
 _CHUNK_ENTRIES = 2**23
 _CHUNK_CASES = 2**13
 _ROOM_AN_INPUT = 2**11
-_MOST_ROOM = 2**26
+_MAX_ROOM = 2**26
 _ALL = slice(None)
 
 
@@ -50,7 +49,7 @@ class Inputs(NamedTuple):
 class Pass(NamedTuple):
     """A forward pass over some cases. `total` is NaN for those that it did not answer."""
 
-    rows: Rows
+    rows: CaseRows
     arithmetic: Arithmetic
     slots: list[Any]
     total: Floats
@@ -76,12 +75,12 @@ def passes(plan: Plan, inputs: Inputs, *, keep: bool = False, extra: int = 0) ->
             yield Pass(rows, LINEAR, slots, total)
             continue
         yield Pass(rows, LINEAR, slots, np.where(total > TINY, total, np.nan))
-        doubtful = rows.start + np.flatnonzero(total <= TINY) if plan.batched else rows
-        support = _forward(plan, inputs, doubtful, SUPPORT, False, {})[-1]
+        underflowed = rows.start + np.flatnonzero(total <= TINY) if plan.batched else rows
+        support = _forward(plan, inputs, underflowed, SUPPORT, False, {})[-1]
         possible = support.any(axis=tuple(range(len(plan.keep))))
         if possible.any():
             plan.require(held + plan.largest_product)
-            again = np.asarray(doubtful)[possible] if plan.batched else rows
+            again = np.asarray(underflowed)[possible] if plan.batched else rows
             yield from _log_passes(plan, inputs, again, LOG, keep, extra)
 
 
@@ -93,9 +92,9 @@ def best_passes(plan: Plan, inputs: Inputs) -> Iterator[Pass]:
 
 
 def _log_passes(
-    plan: Plan, inputs: Inputs, rows: Rows, arithmetic: Arithmetic, keep: bool, extra: int
+    plan: Plan, inputs: Inputs, rows: CaseRows, arithmetic: Arithmetic, keep: bool, extra: int
 ) -> Iterator[Pass]:
-    parts: list[Rows] = [rows]
+    parts: list[CaseRows] = [rows]
     if not isinstance(rows, slice):
         each = plan.case_entries + extra + plan.largest_product
         parts = [rows[part] for part in _chunks(plan, len(rows), each)]
@@ -109,8 +108,8 @@ def _chunks(plan: Plan, cases: int, entries: int) -> list[slice]:
     if not plan.batched:
         return [slice(0, cases)]
     # Small chunks stay in the processor's cache, but each array must be worth a call to NumPy.
-    # So the room grows with the tables, or the calls would grow with the square of their number.
-    room = min(max(_CHUNK_ENTRIES, _ROOM_AN_INPUT * plan.inputs), _MOST_ROOM)
+    # The room grows with the number of tables, so that the calls do not grow with its square.
+    room = min(max(_CHUNK_ENTRIES, _ROOM_AN_INPUT * plan.inputs), _MAX_ROOM)
     size = max(min(_ARRAY_ENTRIES * plan.inputs, room) // entries, _FEWEST_CASES)
     size = max(min(size, _CHUNK_CASES, room // entries), 1)
     return [slice(start, min(start + size, cases)) for start in range(0, cases, size)]
@@ -119,7 +118,7 @@ def _chunks(plan: Plan, cases: int, entries: int) -> list[slice]:
 def _forward(
     plan: Plan,
     inputs: Inputs,
-    rows: Rows,
+    rows: CaseRows,
     arithmetic: Arithmetic,
     keep: bool,
     shared: dict[int, Floats],
@@ -127,7 +126,7 @@ def _forward(
     """Every slot. `shared` carries the results that have no cases from one chunk to the next."""
     tables, findings, sizes = inputs.tables, inputs.findings, plan.sizes
     slots: list[Any] = [
-        _cut(plan, source, inputs, rows)
+        _at_known_states(plan, source, inputs, rows)
         if source.fixed or source.gathered or source.drawn
         else tables[source.node]
         for source in plan.sources
@@ -140,7 +139,9 @@ def _forward(
     for left, right, contraction in plan.steps:
         if not batched or BATCH in contraction.out:
             result = getattr(contraction, method)(slots[left], slots[right])
-        elif (result := shared.get(len(slots))) is None:
+        elif len(slots) in shared:
+            result = shared[len(slots)]
+        else:
             result = shared[len(slots)] = getattr(contraction, method)(slots[left], slots[right])
         slots.append(result)
         if not keep:
@@ -148,7 +149,7 @@ def _forward(
     return slots
 
 
-def _cut(plan: Plan, source: Source, inputs: Inputs, rows: Rows) -> Floats:
+def _at_known_states(plan: Plan, source: Source, inputs: Inputs, rows: CaseRows) -> Floats:
     """A table at the states that are known."""
     node, fixed, gathered, drawn = source
     table, axes, findings = inputs.tables[node], plan.graph.families[node], inputs.findings
@@ -165,7 +166,7 @@ def _cut(plan: Plan, source: Source, inputs: Inputs, rows: Rows) -> Floats:
     return gather(table, left, codes)
 
 
-def gather(array: NDArray[Any], axes: Axes, codes: Mapping[int, Codes]) -> NDArray[Any]:
+def gather(array: NDArray[Any], axes: Axes, codes: Mapping[int, Positions]) -> NDArray[Any]:
     """`array` at each case's `codes`, with the other axes in their order and then the cases."""
     taken = [position for position, axis in enumerate(axes) if axis in codes]
     free = [position for position, axis in enumerate(axes) if axis not in codes]
@@ -178,7 +179,7 @@ def gather(array: NDArray[Any], axes: Axes, codes: Mapping[int, Codes]) -> NDArr
     return array.transpose(free + taken).reshape(*shape, -1).take(flat, axis=-1)
 
 
-def _likelihood(finding: Any, size: int, rows: Rows) -> Floats:
+def _likelihood(finding: Any, size: int, rows: CaseRows) -> Floats:
     if finding.dtype.kind == "f":
         return finding if finding.ndim == 1 else np.ascontiguousarray(finding[rows].T)
     codes = finding[rows]
@@ -232,11 +233,12 @@ def backward(
 
 def traceback(
     plan: Plan, done: Pass, cases: int, rng: np.random.Generator | None
-) -> dict[int, Codes]:
+) -> dict[int, Positions]:
     """A state of each eliminated node for each case: drawn with `rng`, or else the best."""
-    codes: dict[int, Codes] = {BATCH: np.arange(cases)}
+    codes: dict[int, Positions] = {BATCH: np.arange(cases)}
     for left, right, contraction in reversed(plan.steps):
-        if not (summed := contraction.summed):
+        summed = contraction.summed
+        if not summed:
             continue
         sides = []
         for slot in (left, right):
@@ -258,7 +260,7 @@ def traceback(
     return codes
 
 
-def choose(weights: Floats, cases: int, rng: np.random.Generator) -> Codes:
+def choose(weights: Floats, cases: int, rng: np.random.Generator) -> Positions:
     """A row number for each case, drawn in proportion to its column of `weights`."""
     running = np.cumsum(weights, axis=0)
     # The threshold is above zero and at most the total, so a state of weight 0 is never drawn.

@@ -12,29 +12,29 @@ from priorwise.networks.elimination.ordering import elimination_order
 from priorwise.networks.nodes.graph import Graph
 
 MEMORY_LIMIT = 4 * 2**30
-MOST_PLANS = 256
+MAX_PLANS = 256
 # For networks of more than LARGE nodes.
-MOST_LARGE_PLANS = 12
+MAX_LARGE_PLANS = 12
 LARGE = 300
 
 T = TypeVar("T")
 
-# What is known of a node: a state or a likelihood, either for all cases or for each.
+# The kinds of finding: a state or a likelihood, for all cases or (in the plural) for each case.
 STATE, STATES, LIKELIHOOD, LIKELIHOODS = range(4)
 
 # A search for a better order takes about as long, for each table, as this many multiplications.
 _SEARCH_COST = 30_000
-# And calling NumPy once, as this many.
+# One call to NumPy takes about as long as this many multiplications.
 STEP_COST = 2_000
-_MOST_ATTEMPTS = 12
-_MOST_AXES = 32
+_MAX_ATTEMPTS = 12
+_MAX_AXES = 32
 
 
 class Question(NamedTuple):
     """All that a plan depends on."""
 
     graph: Graph
-    found: tuple[tuple[int, int], ...]
+    kinds: tuple[tuple[int, int], ...]
     """Each node with a finding and the finding's kind, sorted."""
     drawn: tuple[int, ...] = ()
     """The nodes with another table for each case."""
@@ -67,8 +67,8 @@ class Plan:
     def __init__(self, question: Question) -> None:
         self.graph, self.keep = question.graph, question.keep
         self.sizes = [*self.graph.sizes, NOMINAL_CASES]
-        kinds = dict(question.found)
-        known = {node for node, kind in question.found if kind <= STATES}
+        kinds = dict(question.kinds)
+        known = {node for node, kind in question.kinds if kind <= STATES}
         tables, drawn = _needed(question, known), set(question.drawn)
         self.sources, self.axes = [], []
         for node in sorted(tables):
@@ -78,7 +78,7 @@ class Plan:
             free = tuple([member for member in family if member not in known])
             self.sources.append(Source(node, fixed, gathered, node in drawn))
             self.axes.append((*free, BATCH) if gathered or node in drawn else free)
-        self.likelihoods = [n for n, kind in question.found if kind > STATES and n in tables]
+        self.likelihoods = [n for n, kind in question.kinds if kind > STATES and n in tables]
         self.axes += [(n, BATCH) if kinds[n] == LIKELIHOODS else (n,) for n in self.likelihoods]
         # A node in one array alone is summed against ones, so that every step has two operands.
         counts: dict[int, int] = {}
@@ -87,7 +87,8 @@ class Plan:
         self.ones: list[Axes] = [
             (node,) for node, n in counts.items() if n == 1 and node not in (BATCH, *self.keep)
         ]
-        self.ones += [] if self.axes else [()]
+        if not self.axes:
+            self.ones.append(())
         self.axes += self.ones
         self.inputs = len(self.axes)
         self.cost, self.pairs, self.axes = self._search()
@@ -141,15 +142,17 @@ class Plan:
         """The cheapest schedule found while searching costs less than running."""
         scopes = [axes[:-1] if BATCH in axes else axes for axes in self.axes]
         best = None
-        for attempt in range(_MOST_ATTEMPTS if self._entries(self.keep) < MEMORY_LIMIT else 0):
+        attempts = _MAX_ATTEMPTS if self._entries(self.keep) < MEMORY_LIMIT else 0
+        for attempt in range(attempts):
             order = elimination_order(scopes, self.sizes, self.keep, attempt)
             if order is not None:
                 found = _schedule(self.axes, order, self.sizes, self.keep)
                 best = found if best is None or found[0] < best[0] else best
             spent = _SEARCH_COST * len(scopes) * (attempt + 1) ** 2
-            if best[0] < spent if best else attempt == 2:
+            is_hopeless = best is None and attempt == 2
+            if is_hopeless or (best is not None and best[0] < spent):
                 break
-        if best is None or max(map(len, best[2])) > _MOST_AXES:
+        if best is None or max(map(len, best[2])) > _MAX_AXES:
             raise _too_large("a table over too many nodes at once")
         return best
 
@@ -158,8 +161,8 @@ class PlanCache(Generic[T]):
     """Caches a function of a Question or a Plan. A large network's plans are large, so few stay."""
 
     def __init__(self, function: Callable[..., T]) -> None:
-        self.small = lru_cache(maxsize=MOST_PLANS)(function)
-        self.large = lru_cache(maxsize=MOST_LARGE_PLANS)(function)
+        self.small = lru_cache(maxsize=MAX_PLANS)(function)
+        self.large = lru_cache(maxsize=MAX_LARGE_PLANS)(function)
 
     def __call__(self, first: Question | Plan, *rest: Hashable) -> T:
         return (self.large if len(first.graph.names) > LARGE else self.small)(first, *rest)
@@ -188,13 +191,13 @@ def _too_large(need: str) -> TooLarge:
 def _needed(question: Question, known: set[int]) -> set[int]:
     """The tables that bear on the answer, or on whether the findings are possible."""
     graph, wanted = question.graph, question.keep + question.cover
-    found = [node for node, _ in question.found]
-    tables = graph.ancestry([*wanted, *found])
+    observed = [node for node, _ in question.kinds]
+    tables = graph.ancestry([*wanted, *observed])
     if question.with_zeros is None:
         return tables
     # Findings that are d-separated from the answer cancel, unless their probability is zero.
     linked = graph.linked([node for node in wanted if node not in known], tables, known)
-    doubtful = [node for node in found if node in question.with_zeros and node not in linked]
+    doubtful = [node for node in observed if node in question.with_zeros and node not in linked]
     return linked | graph.ancestry(doubtful, known)
 
 

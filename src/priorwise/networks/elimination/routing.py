@@ -10,15 +10,12 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
+from priorwise.core.arrays import Floats, Mask, Positions, distinct
 from priorwise.networks.elimination import kernel, planning, sparse
 from priorwise.networks.elimination.contraction import BATCH, NOMINAL_CASES
-from priorwise.networks.elimination.factors import Findings, HasFactors, ask, require_tables
-from priorwise.networks.elimination.passes import Codes
+from priorwise.networks.elimination.factors import Evidence, Factors, ask, require_tables
 from priorwise.networks.elimination.planning import Plan
-from priorwise.networks.nodes.rows import Floats
 
 # Costs are in the plan's unit, which is about a nanosecond.
 _SPARSE_ENTRY = 50
@@ -32,88 +29,98 @@ _WIDEST = 2**13
 _SPARSE_CHUNK = 2**19
 
 
-def posterior(net: HasFactors, target: str, findings: Findings, cases: int) -> Floats:
+def posterior(factors: Factors, target: str, findings: Evidence, cases: int) -> Floats:
     """The target's posterior, with axes (cases, states). Findings are as the kernel takes them."""
-    graph = net.factors.graph
+    graph = factors.graph
     result = np.empty((cases, graph.sizes[graph.number[target]]))
     size = max(_BLOCK_CELLS // max(min(len(graph.names), _WIDEST), result.shape[1]), 1)
     for start in range(0, cases, size):
         rows = slice(start, start + size)
-        result[rows] = _block(net, target, _take(findings, rows), len(result[rows]))
+        result[rows] = _block(factors, target, _take(findings, rows), len(result[rows]))
     return result
 
 
-def _block(net: HasFactors, target: str, findings: Findings, cases: int) -> Floats:
-    plan = _plan(net, target, findings)
+def _block(factors: Factors, target: str, findings: Evidence, cases: int) -> Floats:
+    plan = _plan(factors, target, findings)
     codes = {name: found for name, found in findings.items() if _is_codes(found)}
-    each = plan.cost / NOMINAL_CASES if plan else math.inf
-    if each < _FINDING_A_REPEAT or any(np.ndim(found) > 1 for found in findings.values()):
-        return _split(net, target, findings, plan)
-    distinct, back = _distinct(codes, cases)
-    if len(distinct) < cases:
-        findings = _take(findings, distinct)
-    result = np.empty((len(distinct), net.factors.graph.sizes[net.factors.graph.number[target]]))
-    left = np.ones(len(distinct), dtype=bool)
-    if plan and each > 10 * _SPARSE_ENTRY * len(plan.sources) and _is_costly(plan, len(distinct)):
-        _answer_sparsely(net, target, findings, plan, result, left)
-    if left.all():
-        result = _split(net, target, findings, plan)
-    elif left.any():
-        rest = _take(findings, np.flatnonzero(left))
-        result[left] = _split(net, target, rest, _plan(net, target, rest))
+    cost_of_each = plan.cost / NOMINAL_CASES if plan else math.inf
+    if cost_of_each < _FINDING_A_REPEAT or any(np.ndim(found) > 1 for found in findings.values()):
+        return _split(factors, target, findings, plan)
+    examples, back = distinct(codes.values(), cases)
+    if len(examples) < cases:
+        findings = _take(findings, examples)
+    result = np.empty((len(examples), factors.graph.sizes[factors.graph.number[target]]))
+    unanswered = np.ones(len(examples), dtype=bool)
+    if (
+        plan
+        and cost_of_each > 10 * _SPARSE_ENTRY * len(plan.sources)
+        and _is_costly(plan, len(examples))
+    ):
+        _answer_sparsely(factors, target, findings, plan, result, unanswered)
+    if unanswered.all():
+        result = _split(factors, target, findings, plan)
+    elif unanswered.any():
+        rest = _take(findings, np.flatnonzero(unanswered))
+        result[unanswered] = _split(factors, target, rest, _plan(factors, target, rest))
     return result[back]
 
 
 def _answer_sparsely(
-    net: HasFactors,
+    factors: Factors,
     target: str,
-    findings: Findings,
+    findings: Evidence,
     plan: Plan,
     result: Floats,
-    left: NDArray[np.bool_],
+    unanswered: Mask,
 ) -> None:
-    """Fill in `result` and clear `left` for the cases that are cheapest as sparse entries."""
-    inputs = ask(net, findings)[1]
+    """Fill in `result` and clear `unanswered` for the cases that are cheapest as sparse entries."""
+    inputs = ask(factors, findings)[1]
     # Entries are keyed by a 64-bit number, and hold no likelihoods.
-    if target in findings or plan.largest_product * len(left) >= 2**62:
+    if target in findings or plan.largest_product * len(unanswered) >= 2**62:
         return
     if any(np.asarray(found).dtype.kind == "f" for found in findings.values()):
         return
-    require_tables(net, plan, inputs)
-    codes = sparse.open_states(plan, inputs.findings, len(left), net.factors.with_zeros)
+    require_tables(factors, plan, inputs)
+    codes = sparse.open_states(plan, inputs.findings, len(unanswered), factors.with_zeros)
     entries = sparse.most_entries(plan, codes)
     # Splitting shares a plan between the cases that have the same gaps.
-    gaps = {name: found < 0 for name, found in findings.items() if _is_codes(found)}
-    pattern = _distinct(gaps, len(left))[1]
+    gaps = [found < 0 for found in findings.values() if _is_codes(found)]
+    pattern = distinct(gaps, len(unanswered))[1]
     splitting = 4 * _PLANNING_A_TABLE * len(plan.sources) / np.bincount(pattern)[pattern]
     cheap = _SPARSE_ENTRY * entries < np.minimum(splitting, plan.cost / NOMINAL_CASES)
     rows = np.flatnonzero(cheap)
     chunk = np.cumsum(entries[rows]) // (_SPARSE_CHUNK + 4000 * len(plan.sources))
-    for part in np.split(rows, np.flatnonzero(np.diff(chunk)) + 1) if len(rows) else ():
-        result[part], left[part] = sparse.posterior(plan, inputs.tables, codes.take(part, axis=1))
+    if not len(rows):
+        return
+    for part in np.split(rows, np.flatnonzero(np.diff(chunk)) + 1):
+        result[part], unanswered[part] = sparse.posterior(
+            plan, inputs.tables, codes.take(part, axis=1)
+        )
 
 
-def _split(net: HasFactors, target: str, findings: Findings, plan: Plan | None) -> Floats:
-    graph = net.factors.graph
+def _split(factors: Factors, target: str, findings: Evidence, plan: Plan | None) -> Floats:
+    graph = factors.graph
     cases = max(len(found) for found in findings.values() if _has_cases(found))
     result = np.empty((cases, graph.sizes[graph.number[target]]))
     waiting = [(np.arange(cases), findings, plan)]
     while waiting:
         rows, findings, plan = waiting.pop()
-        gappy = []
+        with_gaps = []
         if plan is None or _is_costly(plan, len(rows)):
             codes = {name: found for name, found in findings.items() if _is_codes(found)}
-            gappy = [name for name, found in codes.items() if found.min() < 0 <= found.max()]
-        if not gappy:
-            result[rows] = kernel.posterior(net, [target], findings)
+            with_gaps = [name for name, found in codes.items() if found.min() < 0 <= found.max()]
+        if not with_gaps:
+            result[rows] = kernel.posterior(factors, [target], findings)
             continue
         costs: Counter[int] = Counter()
-        for axes, entries in zip(plan.axes, plan.entries, strict=True) if plan else ():
-            costs.update(dict.fromkeys(axes if BATCH in axes else (), entries))
-        name = max(gappy, key=lambda name: costs[graph.number[name]])
+        if plan is not None:
+            for axes, entries in zip(plan.axes, plan.entries, strict=True):
+                if BATCH in axes:
+                    costs.update(dict.fromkeys(axes, entries))
+        name = max(with_gaps, key=lambda name: costs[graph.number[name]])
         for chosen in (findings[name] < 0, findings[name] >= 0):
             part = _take(findings, np.flatnonzero(chosen))
-            waiting.append((rows[chosen], part, _plan(net, target, part)))
+            waiting.append((rows[chosen], part, _plan(factors, target, part)))
     return result
 
 
@@ -122,9 +129,9 @@ def _is_costly(plan: Plan, cases: int) -> bool:
     return not plan.fits or running > _WORTH_SPLITTING * _PLANNING_A_TABLE * len(plan.sources)
 
 
-def _plan(net: HasFactors, target: str, findings: Findings) -> Plan | None:
+def _plan(factors: Factors, target: str, findings: Evidence) -> Plan | None:
     try:
-        return planning.plan(ask(net, findings, keep=[target], relative=True)[0])
+        return planning.plan(ask(factors, findings, keep=[target], relative=True)[0])
     except planning.TooLarge:
         return None
 
@@ -137,19 +144,5 @@ def _has_cases(finding: Any) -> bool:
     return _is_codes(finding) or np.ndim(finding) > 1
 
 
-def _take(findings: Findings, rows: slice | Codes) -> Findings:
+def _take(findings: Evidence, rows: slice | Positions) -> Evidence:
     return {name: found[rows] if _has_cases(found) else found for name, found in findings.items()}
-
-
-def _distinct(columns: Findings, cases: int) -> tuple[Codes, Codes]:
-    """One row of each distinct kind, and each row's position among those."""
-    key, span = np.zeros(cases, dtype=np.int64), 1
-    for codes in columns.values():
-        size = int(codes.max()) + 2
-        if span * size >= 2**62:
-            key, span = pd.factorize(key)[0], cases
-        key, span = key * size + codes + 1, span * size
-    back, kinds = pd.factorize(key)
-    rows = np.empty(len(kinds), dtype=np.intp)
-    rows[back] = np.arange(cases)
-    return rows, back

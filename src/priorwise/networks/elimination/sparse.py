@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from priorwise.core.arrays import Floats, Mask, Positions
 from priorwise.networks.elimination.contraction import BATCH
-from priorwise.networks.elimination.passes import TINY, Codes
+from priorwise.networks.elimination.passes import TINY
 from priorwise.networks.elimination.planning import Plan
-from priorwise.networks.nodes.rows import Floats
 
 
 class Entries(NamedTuple):
     """`states` has the state of each node, and under BATCH the case, for each of `values`."""
 
-    states: dict[int, Codes]
+    states: dict[int, Positions]
     values: Floats
 
 
@@ -41,7 +41,8 @@ def open_states(
     for family in [list(plan.keep), *(family for family in families if family[-1] in with_zeros)]:
         reached[family] = gaps[family]
     count = -1
-    while count < (count := int(reached.sum())):
+    while reached.sum() > count:
+        count = reached.sum()
         for family in families:
             reached[family] = gaps[family] & reached[family].any(axis=0)
         families.reverse()
@@ -59,20 +60,18 @@ def most_entries(plan: Plan, codes: NDArray[np.int32]) -> Floats:
     return total
 
 
-def posterior(
-    plan: Plan, tables: Sequence[Any], codes: NDArray[np.int32]
-) -> tuple[Floats, NDArray[np.bool_]]:
+def posterior(plan: Plan, tables: Sequence[Any], codes: NDArray[np.int32]) -> tuple[Floats, Mask]:
     """The one kept node's posterior in each case, and which cases underflowed and need redoing."""
     (target,), sizes, cases = plan.keep, plan.sizes, codes.shape[1]
     slots: list[Entries | None] = [None] * plan.inputs
     for slot, source in enumerate(plan.sources):
         family = plan.graph.families[source.node]
-        slots[slot] = _cut(tables[source.node], family, plan.axes[slot], codes)
+        slots[slot] = _at_known_states(tables[source.node], family, plan.axes[slot], codes)
     for (left, right), out in zip(plan.pairs, plan.axes[plan.inputs :], strict=True):
-        # A finding has no entries of its own, since the tables were cut to it.
+        # A finding has no entries of its own, since the tables hold only its state.
         first, second = slots[left], slots[right]
         product = _join(first, second, sizes) if first and second else first or second
-        slots.append(product and _sum(product, out, sizes))
+        slots.append(None if product is None else _sum(product, out, sizes))
         slots[left] = slots[right] = None
     (states, values), joint = next(filter(None, slots)), np.zeros((cases, sizes[target]))
     joint[states[BATCH], states[target]] = values
@@ -81,13 +80,13 @@ def posterior(
     return joint / np.where(total > TINY, total, np.nan)[:, None], again
 
 
-def _runs(starts: NDArray[Any], counts: NDArray[Any]) -> tuple[Codes, Codes]:
+def _runs(starts: NDArray[Any], counts: NDArray[Any]) -> tuple[Positions, Positions]:
     """For runs of consecutive numbers laid end to end: the run of each number, and the numbers."""
     run = np.repeat(np.arange(len(counts)), counts)
     return run, np.arange(len(run)) + (starts + counts - np.cumsum(counts))[run]
 
 
-def _cut(
+def _at_known_states(
     table: Floats, family: tuple[int, ...], axes: tuple[int, ...], codes: NDArray[np.int32]
 ) -> Entries:
     case = np.arange(codes.shape[1])
@@ -102,7 +101,7 @@ def _cut(
     return Entries({BATCH: case[kept], **{n: s for n, s in states if n in axes}}, values[kept])
 
 
-def _key(entries: Entries, axes: Iterable[int], sizes: list[int]) -> Codes:
+def _key(entries: Entries, axes: Iterable[int], sizes: list[int]) -> Positions:
     key = entries.states[BATCH]
     for axis in axes:
         if axis != BATCH:

@@ -7,18 +7,19 @@ import re
 import numpy as np
 from lark import Token, Tree
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, unknown
 from priorwise.networks.formats.drafts import (
     Axes,
+    Contents,
     Draft,
-    Found,
     Place,
     chosen_title,
-    gathered,
     numbers,
+    ordered_rows,
 )
-from priorwise.networks.formats.syntax import C_COMMENT, parse, without_comments
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.formats.syntax import parse
+from priorwise.sheets.text import C_COMMENT, without_comments
 
 # The specification allows only words as states, but real files have <5, 12+ and (0_5]. So a list
 # of states is one token, as is a run of rows, which also keeps large files quick.
@@ -47,30 +48,30 @@ _POSITION = re.compile(r'property\s+"?position\s*=\s*\(([^,()]*),([^,()]*)\)')
 _OBSERVED = re.compile(r'property\s+"?observed[\s=]+([^";]*)')
 
 
-def read(text: str) -> Found:
+def read(text: str) -> Contents:
     if text.lstrip().startswith("<"):
         raise InputError("this is XML, perhaps XMLBIF. Save the network as plain BIF or as .xdsl.")
     if any(mark in text for mark in ("//", "/*", "#")):
         text = without_comments(text, _COMMENT, kept=_KEPT)
     tree = parse(text, _GRAMMAR)
-    found = Found()
+    contents = Contents()
     for block in tree.children:
         if block.data == "variable":
-            found.drafts.append(_variable(block, found))
+            contents.drafts.append(_variable(block, contents))
         elif block.data == "network":
             for token in block.children:
                 if token.type == "NAME":
-                    found.title = chosen_title(_name(token))
+                    contents.title = chosen_title(_name(token))
                 else:
-                    found.paragraphs.append(_name(token[len("property") : -1]))
-    named = {draft.name: draft for draft in found.drafts}
+                    contents.paragraphs.append(_name(token[len("property") : -1]))
+    named = {draft.name: draft for draft in contents.drafts}
     for block in tree.children:
         if block.data == "probability":
             _probability(block.children, named)
     for draft in named.values():
         if draft.entries is None:
-            found.refuse(draft.name, "no probability block. The file may have been cut short.")
-    return found
+            contents.refuse(draft.name, "no probability block. The file may have been cut short.")
+    return contents
 
 
 def _name(text: str) -> str:
@@ -86,7 +87,7 @@ def _labels(text: str, count: int | None = None) -> list[str]:
     return [_name(label) for label in re.findall(r'"[^"]*"|[^\s,"]+', text)]
 
 
-def _variable(block: Tree, found: Found) -> Draft:
+def _variable(block: Tree, contents: Contents) -> Draft:
     name, *parts = block.children
     assert isinstance(name, Token)
     draft = Draft(_name(name), f"line {name.line}")
@@ -102,7 +103,7 @@ def _variable(block: Tree, found: Found) -> Draft:
         elif position := _POSITION.match(part):
             draft.about["position"] = numbers(position.groups(), draft.place)
         elif observed := _OBSERVED.match(part):
-            found.findings[draft.name] = observed[1].strip()
+            contents.findings[draft.name] = observed[1].strip()
     if not draft.states:
         raise InputError(f"{draft.place}: {draft.name} has no states.")
     return draft
@@ -139,14 +140,14 @@ def _entries(draft: Draft, statements: list[Token], axes: Axes) -> Floats | None
         text = token[len(token.type) : -1]
         default = _numbers(draft, [text], size, functools.partial(_place, [token]))[0]
         if token.type == "TABLE":
-            # Here alone the node's own state changes slowest.
+            # In a table statement, unlike in rows, the node's own state changes slowest.
             return default.reshape(count, -1).T
     runs = [token for token in statements if token.type == "ROWS"]
     rows = [row.rpartition(")") for run in runs for row in _ROW.findall(run)]
     place = functools.partial(_place, runs)
     given = _conditions(draft, [row[0] for row in rows], axes, place)
     entries = _numbers(draft, [row[2] for row in rows], count, place)
-    return gathered(draft, axes, given, entries, place, default=default)
+    return ordered_rows(draft, axes, given, entries, place, default=default)
 
 
 def _place(runs: list[Token], row: int) -> str:
@@ -159,10 +160,10 @@ def _place(runs: list[Token], row: int) -> str:
 def _conditions(draft: Draft, texts: list[str], axes: Axes, place: Place) -> list[list[int]]:
     """For each parent, its state in each row."""
     rows = [text.split(",") for text in texts]
-    for row in [
-        row for row, text in enumerate(texts) if len(rows[row]) != len(axes) or '"' in text
-    ]:
-        rows[row] = _labels(texts[row])
+    for row, text in enumerate(texts):
+        if len(rows[row]) == len(axes) and '"' not in text:
+            continue
+        rows[row] = _labels(text)
         if len(rows[row]) != len(axes):
             raise InputError(
                 f"{place(row)}: a row of {draft.name} needs a state for each of its "

@@ -9,18 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed, unknown
 from priorwise.networks.network import Network
 from priorwise.networks.nodes import rows
-from priorwise.networks.nodes.rows import Floats, State
-from priorwise.networks.nodes.table import MOST_PARENTS, Kind, Table
+from priorwise.networks.nodes.numeric import bin_name
+from priorwise.networks.nodes.rows import State
+from priorwise.networks.nodes.table import MAX_PARENTS, Kind, Table
 
 Axes = tuple[tuple[State, ...], ...]
 # Where a row is in the file, given its number.
 Place = Callable[[int], str]
 
-MOST_ENTRIES = 50_000_000
-MOST_NAMED = 100
+MAX_ENTRIES = 50_000_000
+MAX_NAMED = 100
 _PLACEHOLDER = re.compile(r"(?i)(network|net|sub|untitled|unnamed|unknown)[ _-]?\d*")
 
 
@@ -47,7 +49,7 @@ class Unsupported(InputError):
 
 
 @dataclass
-class Found:
+class Contents:
     """All that a reader takes from a file, and what it has to report."""
 
     title: str = ""
@@ -69,7 +71,7 @@ class Found:
         if self.refusals:
             raise InputError(
                 " ".join(
-                    f"Cannot read {listed(names, most=MOST_NAMED)}: {reason}"
+                    f"Cannot read {listed(names, most=MAX_NAMED)}: {reason}"
                     for reason, names in self.refusals.items()
                 )
             )
@@ -84,9 +86,9 @@ class Found:
             name: math.prod(map(len, axes[name])) * max(len(draft.states), 1)
             for name, draft in named.items()
         }
-        if sum(sizes.values()) > MOST_ENTRIES:
+        if sum(sizes.values()) > MAX_ENTRIES:
             raise InputError(
-                f"the tables need more than the limit of {MOST_ENTRIES:,} entries. The largest is "
+                f"the tables need more than the limit of {MAX_ENTRIES:,} entries. The largest is "
                 f"that of {max(sizes, key=sizes.__getitem__)}: give it fewer parents or states."
             )
         return Network(
@@ -99,8 +101,8 @@ class Found:
 
 
 def _axes(draft: Draft, named: dict[str, Draft]) -> Axes:
-    if len(draft.parents) > MOST_PARENTS:
-        raise InputError(f"{draft.place}: {draft.name} has more than {MOST_PARENTS} parents.")
+    if len(draft.parents) > MAX_PARENTS:
+        raise InputError(f"{draft.place}: {draft.name} has more than {MAX_PARENTS} parents.")
     for parent in draft.parents:
         if parent not in named:
             raise unknown(f"parent of {draft.name}", parent, named, place=draft.place)
@@ -126,7 +128,9 @@ def _table(draft: Draft, axes: Axes) -> Table:
     experience = draft.experience
     try:
         if experience is not None:
-            experience = shaped(experience, "experience counts", shape * (experience.size > 1))
+            # One number stands for every row.
+            wanted = shape if experience.size > 1 else ()
+            experience = shaped(experience, "experience counts", wanted)
         given: dict[str, Any] = {what: shaped(entries, what, shape + own), "experience": experience}
         return Table(
             draft.name,
@@ -148,7 +152,7 @@ def numbers(words: Sequence[str], place: str) -> Floats:
         raise InputError(f"{place}: {str(error).partition(': ')[2][:60]} is no number.") from None
 
 
-def gathered(
+def ordered_rows(
     draft: Draft,
     axes: Axes,
     given: Sequence[Sequence[int]],
@@ -178,9 +182,10 @@ def gathered(
     return table
 
 
-def certain(draft: Draft, chosen: Sequence[int | None], axes: Axes) -> Floats:
+def deterministic(draft: Draft, chosen: Sequence[int | None], axes: Axes) -> Floats:
     """The rows of a deterministic node. Where no state is chosen, all are equally likely."""
-    if len(chosen) != (needed := math.prod(map(len, axes))):
+    needed = math.prod(map(len, axes))
+    if len(chosen) != needed:
         raise InputError(
             f"{draft.place}: {draft.name} has {len(chosen):,} resulting states "
             f"and needs {needed:,}."
@@ -198,19 +203,11 @@ def state_names(
     """Each state's first label in `sources`, else its bin or value, else state0, state1, ..."""
     made = [f"state{index}" for index in range(count)]
     if edges is not None and len(edges) == count + 1:
-        made = [_bin(*sorted(pair)) for pair in itertools.pairwise(edges)]
+        made = [bin_name(*sorted(pair)) for pair in itertools.pairwise(edges)]
     elif values is not None and len(values) == count:
         made = [f"{value:.15g}" for value in values]
     usable = [source for source in sources if len(source) == count]
     return [next(filter(str.strip, labels)) for labels in zip(*usable, made, strict=True)]
-
-
-def _bin(lower: float, upper: float) -> str:
-    if lower == upper:
-        return f"{lower:.15g}"
-    if lower == -math.inf:
-        return f"< {upper:.15g}"
-    return f">= {lower:.15g}" if upper == math.inf else f"{lower:.15g} to {upper:.15g}"
 
 
 def own_title(title: str, name: str) -> str:

@@ -1,7 +1,6 @@
 """Writing Hugin's and GeNIe's files, and listing what they cannot hold."""
 
 import graphlib
-import math
 import re
 import unicodedata
 from collections import Counter
@@ -10,10 +9,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.networks.formats.drafts import flipped
 from priorwise.networks.network import Network
-from priorwise.networks.nodes.rows import Floats
 from priorwise.networks.nodes.table import Table
 
 # What could not be written, and the nodes that it concerns.
@@ -115,7 +114,8 @@ def hugin(net: Network, losses: Losses) -> bytes:
         fields = {} if table.entries is None else {"data": _nested(table.entries)}
         if table.experience is not None:
             fields["experience"] = _nested(np.nan_to_num(table.experience, nan=-1))
-        blocks.append(block(f"potential ({names[name]}{parents and ' |'}{parents})", fields))
+        family = f"{names[name]} |{parents}" if parents else names[name]
+        blocks.append(block(f"potential ({family})", fields))
     return "\n".join(blocks).encode()
 
 
@@ -210,17 +210,17 @@ def _genie_node(table: Table, names: dict[str, str], losses: Losses) -> Element:
         SubElement(node, "parents").text = " ".join(names[parent] for parent in table.parents)
     entries = table.entries
     if table.missing:
-        size = math.prod(map(len, table.parent_states or ())) * max(len(table.states), 1)
-        entries = np.full(size, 1 / len(table.states) if table.states else 0.0)
+        entries = np.full(table.shape, 1 / len(table.states) if table.states else 0.0)
         _lose(losses, "Missing tables were filled with equal numbers", table.name)
     if entries is not None and table.kind != "decision":
         SubElement(node, "probabilities" if table.states else "utilities").text = _spaced(entries)
-    for what, value in {
+    unsupported = {
         "Bin edges": table.edges,
         "State values": table.values,
         "Experience counts": table.experience,
         "Policies": entries if table.kind == "decision" else None,
-    }.items():
+    }
+    for what, value in unsupported.items():
         if value is not None:
             _lose(losses, f"{what} were left out", table.name)
     return node

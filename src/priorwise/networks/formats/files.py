@@ -8,15 +8,15 @@ from typing import Any
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.files import atomic_path
 from priorwise.networks.formats import bif, exports, genie, hugin, native, netica
-from priorwise.networks.formats.drafts import MOST_NAMED, Found
+from priorwise.networks.formats.drafts import MAX_NAMED, Contents
 from priorwise.networks.formats.exports import Losses
-from priorwise.networks.formats.workbook import read as workbook
-from priorwise.networks.formats.workbook import write as workbook_export
+from priorwise.networks.formats.workbook import read as workbook_reader
+from priorwise.networks.formats.workbook import write as workbook_writer
 from priorwise.networks.network import Network, as_network
 from priorwise.sheets.grids import read_grids
 from priorwise.sheets.text import read_bytes, read_text
 
-_READERS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Found]]] = {
+_READERS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Contents]]] = {
     ".dne": (read_text, netica.read),
     ".dnet": (read_text, netica.read),
     ".xdsl": (read_text, genie.read),
@@ -25,12 +25,12 @@ _READERS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Found]]] = {
     ".bif": (read_text, bif.read),
     ".json": (read_text, native.read),
     **dict.fromkeys(
-        [".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"], (read_grids, workbook.read)
+        [".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"], (read_grids, workbook_reader.read)
     ),
 }
 _WRITERS: dict[str, Callable[[Network, Losses], bytes]] = {
     ".json": lambda net, _: native.write(net),
-    ".xlsx": workbook_export.write,
+    ".xlsx": workbook_writer.write,
     ".net": exports.hugin,
     ".xdsl": exports.genie,
 }
@@ -54,15 +54,15 @@ def read_network(path: str | os.PathLike[str]) -> Network:
     load, read = _READERS[suffix]
     content = load(path)
     try:
-        found = read(content)
-        net = found.network()
+        contents = read(content)
+        net = contents.network()
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     for table in net.tables.values():
         if table.missing:
-            found.note(table.name, "These nodes have no table")
-    if found.notes:
-        warn(f"{path}: {_sentences(found.notes)}")
+            contents.note(table.name, "These nodes have no table")
+    if contents.notes:
+        warn(f"{path}: {_sentences(contents.notes)}")
     return net
 
 
@@ -78,11 +78,8 @@ def write_network(net: Network, path: str | os.PathLike[str]) -> None:
     if net.training is not None and len(net.training.incomplete) and suffix != ".json":
         losses["The cases kept for further learning were left out"] = []
     content = _WRITERS[suffix](net, losses)
-    try:
-        with atomic_path(path) as draft:
-            draft.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    with atomic_path(path) as draft:
+        draft.write_bytes(content)
     if losses:
         warn(f"{path} cannot hold the whole network. {_sentences(losses)} JSON holds everything.")
 
@@ -100,6 +97,6 @@ def _or(suffixes: dict[str, Any]) -> str:
 
 def _sentences(remarks: dict[str, list[str]]) -> str:
     return " ".join(
-        f"{remark}: {listed(dict.fromkeys(names), most=MOST_NAMED)}." if names else f"{remark}."
+        f"{remark}: {listed(dict.fromkeys(names), most=MAX_NAMED)}." if names else f"{remark}."
         for remark, names in remarks.items()
     )

@@ -7,20 +7,20 @@ from xml.etree.ElementTree import Element, ParseError
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, unknown
 from priorwise.networks.formats.drafts import (
     Axes,
+    Contents,
     Draft,
-    Found,
     Unsupported,
-    certain,
     chosen_title,
+    deterministic,
     numbers,
     own_title,
     state_names,
 )
 from priorwise.networks.nodes import rows
-from priorwise.networks.nodes.rows import Floats
 
 _PARTS = {
     "cpt": {"probabilities"},
@@ -40,10 +40,10 @@ _AGRUM = (
     "written by pyAgrum, which orders the rows of several parents otherwise than GeNIe does. "
     "In pyAgrum save the network as .bif or .net."
 )
-_FOLDED = "Utilities were multiplied by their weights, to stand in place of the totals"
+_WEIGHTED = "Utilities were multiplied by their weights, to stand in place of the totals"
 
 
-def read(text: str) -> Found:
+def read(text: str) -> Contents:
     try:
         root = ElementTree.fromstring(text.lstrip(), forbid_dtd=True)
     except ParseError as error:
@@ -52,7 +52,7 @@ def read(text: str) -> Found:
         raise InputError("the XML has a DOCTYPE, which GeNIe never writes. Remove it.") from None
     if root.tag != "smile":
         raise InputError(f"the XML starts with <{root.tag}>, where GeNIe's has <smile>.")
-    found, totals = Found(), []
+    contents, totals = Contents(), []
     for element in root.iterfind("nodes/*"):
         try:
             if element.get("dynamic", "normal") != "normal":
@@ -60,35 +60,36 @@ def read(text: str) -> Found:
             if element.tag == "mau":
                 totals.append(element)
             else:
-                found.drafts.append(_node(element, found))
+                contents.drafts.append(_node(element, contents))
         except Unsupported as reason:
-            found.refuse(element.get("id", ""), reason)
-    refused = {name for names in found.refusals.values() for name in names}
+            contents.refuse(element.get("id", ""), reason)
+    refused = {name for names in contents.refusals.values() for name in names}
     for name in dict.fromkeys(element.get("id", "") for element in root.iterfind("dynamic/*")):
         if name not in refused:
-            found.refuse(name, _DYNAMIC)
+            contents.refuse(name, _DYNAMIC)
     if any(genie.get("app", "").startswith("aGrUM") for genie in root.iter("genie")):
-        for draft in found.drafts:
+        for draft in contents.drafts:
             if len(draft.parents) > 1:
-                found.refuse(draft.name, _AGRUM)
-    if not found.refusals:
-        _fold(totals, found)
-    _add_drawing(root, found)
-    _add_case(root.findall("cases/case"), found)
-    return found
+                contents.refuse(draft.name, _AGRUM)
+    if not contents.refusals:
+        _apply_weights(totals, contents)
+    _add_drawing(root, contents)
+    _add_case(root.findall("cases/case"), contents)
+    return contents
 
 
-def _node(element: Element, found: Found) -> Draft:
+def _node(element: Element, contents: Contents) -> Draft:
     name = element.get("id", "")
     if element.tag not in _PARTS:
         raise Unsupported(_EQUATION if element.tag == "equation" else _OTHER.format(element.tag))
     draft = Draft(name, f"<{element.tag} id={name!r}>", parents=_words(element, "parents"))
     for part in {child.tag for child in element} - _PARTS[element.tag] - _COMMON_PARTS:
-        found.note(name, f"The element <{part}> is not known, and was not read in")
+        contents.note(name, f"The element <{part}> is not known, and was not read in")
     if element.tag == "utility":
         draft.kind, draft.entries = "utility", _numbers(element, "utilities")
         return draft
-    if (edges := _numbers(element, "intervals")) is not None:
+    edges = _numbers(element, "intervals")
+    if edges is not None:
         draft.about["edges"] = edges.tolist()
     labels = [state.get("id", "") for state in element.iterfind("state")]
     draft.states = state_names(len(labels), labels, edges=draft.about.get("edges"))
@@ -102,9 +103,9 @@ def _node(element: Element, found: Found) -> Draft:
         draft.entries = functools.partial(_noisy_max, element, draft)
     elif results := _words(element, "resultingstates"):
         index = {state: position for position, state in enumerate(draft.states)}
-        for state in sorted(set(results) - index.keys()):
-            raise unknown("resulting state", state, index, place=draft.place)
-        draft.entries = functools.partial(certain, draft, [index[state] for state in results])
+        if strays := set(results) - index.keys():
+            raise unknown("resulting state", min(strays), index, place=draft.place)
+        draft.entries = functools.partial(deterministic, draft, [index[state] for state in results])
     return draft
 
 
@@ -127,7 +128,8 @@ def _noisy_max(element: Element, draft: Draft, axes: Axes) -> Floats:
     at_or_after = effects[:, ::-1].cumsum(axis=1)[:, ::-1]
     table, start = at_or_after[-1], 0
     for parent, axis in zip(draft.parents, axes, strict=True):
-        own = slice(start, start := start + len(axis))
+        own = slice(start, start + len(axis))
+        start = own.stop
         if sorted(strengths[own]) != list(range(len(axis))) or effects[own][-1, -1] < 1 - 1e-6:
             raise InputError(
                 f"{draft.place}: the strengths must rank each state of {parent} once, and the "
@@ -137,12 +139,12 @@ def _noisy_max(element: Element, draft: Draft, axes: Axes) -> Floats:
     return -np.diff(table, append=0) + 0.0
 
 
-def _fold(totals: list[Element], found: Found) -> None:
+def _apply_weights(totals: list[Element], contents: Contents) -> None:
     """Scale each utility by its weight in the totals, since a Network adds its utilities up."""
     weights: dict[str, float] = {}
-    utilities = {draft.name: draft for draft in found.drafts if draft.kind == "utility"}
+    utilities = {draft.name: draft for draft in contents.drafts if draft.kind == "utility"}
     waiting = {element.get("id", "") for element in totals}
-    # GeNIe writes a node after its parents, so in reverse a total's own weight is complete.
+    # GeNIe writes a node after its parents, so going backwards meets each total before its parts.
     for element in reversed(totals):
         name, parents = element.get("id", ""), _words(element, "parents")
         waiting.discard(name)
@@ -154,33 +156,35 @@ def _fold(totals: list[Element], found: Found) -> None:
             or not usable
             or _words(element, "expression")
         ):
-            found.refuse(name, _EXPRESSION)
+            contents.refuse(name, _EXPRESSION)
             continue
         for parent, weight in zip(parents, given.tolist(), strict=True):
             weights[parent] = weights.get(parent, 0) + weight * weights.get(name, 1)
-        found.note(name, _FOLDED)
+        contents.note(name, _WEIGHTED)
     for name, draft in utilities.items():
         if isinstance(draft.entries, np.ndarray):
             draft.entries = draft.entries * weights.get(name, 1)
 
 
-def _add_drawing(root: Element, found: Found) -> None:
-    found.title = chosen_title(root.get("id", ""))
+def _add_drawing(root: Element, contents: Contents) -> None:
+    contents.title = chosen_title(root.get("id", ""))
     genie = root.find("extensions/genie")
     if genie is None:
         return
-    found.title = chosen_title(genie.get("name", found.title))
-    found.paragraphs = [_text(genie, "comment")]
-    found.paragraphs += [_text(box, "caption") for box in genie.iter("textbox")]
-    named, bottom = {draft.name: draft for draft in found.drafts}, None
+    contents.title = chosen_title(genie.get("name", contents.title))
+    contents.paragraphs = [_text(genie, "comment")]
+    contents.paragraphs += [_text(box, "caption") for box in genie.iter("textbox")]
+    named, bottom = {draft.name: draft for draft in contents.drafts}, None
     # Each submodel is drawn on a sheet of its own, so the sheets are set one below another.
     for sheet in [genie, *genie.iter("submodel")]:
         centres = {}
         for node in sheet.iterfind("node"):
-            if (name := node.get("id", "")) in named:
+            name = node.get("id", "")
+            if name in named:
                 named[name].about["title"] = own_title(_text(node, "name"), name)
                 named[name].about["description"] = _text(node, "comment")
-                if (box := _numbers(node, "position")) is not None:
+                box = _numbers(node, "position")
+                if box is not None:
                     if len(box) != 4 or not np.isfinite(box).all():
                         raise InputError(f"the position of {name} needs four numbers.")
                     centres[name] = np.floor(box.reshape(2, 2).mean(axis=0)).tolist()
@@ -192,14 +196,14 @@ def _add_drawing(root: Element, found: Found) -> None:
                 named[name].about["position"] = (x, y + shift)
 
 
-def _add_case(cases: list[Element], found: Found) -> None:
+def _add_case(cases: list[Element], contents: Contents) -> None:
     """Take the findings from GeNIe's case manager, if it holds a single case of plain states."""
     for case in cases:
         findings = {item.get("node", ""): item.get("state") for item in case.iterfind("evidence")}
         if len(cases) == 1 and all(findings.values()):
-            found.findings = findings
+            contents.findings = findings
         else:
-            found.note(case.get("name", ""), "These saved cases were not read")
+            contents.note(case.get("name", ""), "These saved cases were not read")
 
 
 def _words(element: Element, tag: str) -> list[str]:

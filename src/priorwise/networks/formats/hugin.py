@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, unknown
 from priorwise.networks.formats.drafts import (
+    Contents,
     Draft,
-    Found,
     Unsupported,
     chosen_title,
     flipped,
@@ -16,7 +17,6 @@ from priorwise.networks.formats.drafts import (
     state_names,
 )
 from priorwise.networks.formats.syntax import Block, parse_blocks
-from priorwise.networks.nodes.rows import Floats
 from priorwise.networks.nodes.table import Kind
 
 _KINDS: dict[str, Kind] = {"node": "chance", "decision": "decision", "utility": "utility"}
@@ -30,7 +30,7 @@ _EXPRESSION = "an expression with no table. In Hugin generate the table, and sav
 _WEIGHTS = "Rows of whole numbers were read as weights and scaled to sum to 1 in"
 
 
-def read(text: str) -> Found:
+def read(text: str) -> Contents:
     blocks = parse_blocks(text, r"%[^\n]*+").blocks
     classes = [block for block in blocks if block.heading[0] == "class"]
     if len(classes) > 1:
@@ -38,29 +38,30 @@ def read(text: str) -> Found:
         raise InputError(
             f"the file holds several classes ({names}). In Hugin save the compiled network as .net."
         )
-    found, potentials = Found(), []
+    contents, potentials = Contents(), []
     for block in [*blocks, *(classes[0].blocks if classes else ())]:
         heading = [word for word in block.heading if word != "discrete"] or [""]
+        node_heading_length = 3 if block.heading[0] == "discrete" else 2
         if heading == ["net"] or heading[0] == "class":
             name = heading[-1] if classes else ""
-            found.title = _text(block, "label") or chosen_title(_text(block, "name") or name)
-            found.paragraphs.append(_text(block, "HR_Desc"))
+            contents.title = _text(block, "label") or chosen_title(_text(block, "name") or name)
+            contents.paragraphs.append(_text(block, "HR_Desc"))
         elif heading == ["potential"]:
             potentials.append(block)
-        elif heading[0] in _KINDS and len(block.heading) - (block.heading[0] == "discrete") == 2:
-            found.drafts.append(_node(block, _KINDS[heading[0]]))
+        elif heading[0] in _KINDS and len(block.heading) == node_heading_length:
+            contents.drafts.append(_node(block, _KINDS[heading[0]]))
         elif heading[0] in _REASONS and len(heading) > 1:
             name = heading[1].partition(":")[0] if heading[0] == "instance" else heading[-1]
-            found.refuse(name, _REASONS[heading[0]])
+            contents.refuse(name, _REASONS[heading[0]])
         else:
             raise InputError(f"line {block.line}: did not expect {' '.join(heading)[:60]!r}.")
-    if found.refusals:
-        return found
-    positions = flipped(draft.about["position"] for draft in found.drafts)
-    for draft, position in zip(found.drafts, positions, strict=True):
+    if contents.refusals:
+        return contents
+    positions = flipped(draft.about["position"] for draft in contents.drafts)
+    for draft, position in zip(contents.drafts, positions, strict=True):
         draft.about["position"] = position
-    _add_potentials(potentials, found)
-    return found
+    _add_potentials(potentials, contents)
+    return contents
 
 
 def _node(block: Block, kind: Kind) -> Draft:
@@ -92,8 +93,8 @@ def _node(block: Block, kind: Kind) -> Draft:
     return draft
 
 
-def _add_potentials(potentials: list[Block], found: Found) -> None:
-    named = {draft.name: draft for draft in found.drafts}
+def _add_potentials(potentials: list[Block], contents: Contents) -> None:
+    named = {draft.name: draft for draft in contents.drafts}
     waiting = dict(named)
     for block in potentials:
         child, _, parents = block.arguments.partition("|")
@@ -105,20 +106,22 @@ def _add_potentials(potentials: list[Block], found: Found) -> None:
         draft = named[name]
         draft.place, draft.parents = place, parents.replace(",", " ").split()
         try:
-            draft.entries = _entries(block, draft, found)
+            draft.entries = _entries(block, draft, contents)
         except Unsupported as reason:
-            found.refuse(name, reason)
+            contents.refuse(name, reason)
         # Hugin turns learning off for a row with a count that is not positive.
-        if (counts := _numbers(block, "experience")) is not None and (counts >= 0).any():
+        counts = _numbers(block, "experience")
+        if counts is not None and (counts >= 0).any():
             draft.experience = np.where(counts < 0, np.nan, counts)
     for name in waiting:
-        found.refuse(name, "no potential. The file may have been cut short.")
+        contents.refuse(name, "no potential. The file may have been cut short.")
 
 
-def _entries(block: Block, draft: Draft, found: Found) -> Floats | None:
+def _entries(block: Block, draft: Draft, contents: Contents) -> Floats | None:
     data = _numbers(block, "data")
     # Until Hugin has generated a table from its expressions, the table is all ones or all zeros.
-    untouched = data is None or (data == (draft.kind != "utility")).all()
+    placeholder = 0 if draft.kind == "utility" else 1
+    untouched = data is None or (data == placeholder).all()
     if untouched and block.words("model_data"):
         raise Unsupported(_EXPRESSION)
     if data is None or draft.kind == "utility" or data.size % len(draft.states):
@@ -127,12 +130,12 @@ def _entries(block: Block, draft: Draft, found: Found) -> Floats | None:
     even = (table == table[:, :1]).all(axis=1)
     if draft.kind == "decision" and even.all():
         return None
-    # Hugin normalises any row. Only whole numbers are taken so here, so that a slip is caught.
+    # Hugin normalises any row. Here only rows of whole numbers are, so that a slip is caught.
     totals = table.sum(axis=1)
     weights = (table == table.round()).all(axis=1) & (totals > 1) & (totals < np.inf)
     table[weights] /= totals[weights, None]
     if (weights & ~even).any():
-        found.note(draft.name, _WEIGHTS)
+        contents.note(draft.name, _WEIGHTS)
     return table
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from priorwise.core.errors import InputError, unknown
-from priorwise.networks.formats.drafts import Draft, Found
+from priorwise.networks.formats.drafts import Contents, Draft
 from priorwise.networks.network import Network
 from priorwise.networks.nodes import rows
 from priorwise.networks.nodes.table import Table
@@ -149,19 +149,19 @@ def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def read(text: str) -> Found:
+def read(text: str) -> Contents:
     file = loads(text)
     if not isinstance(file, dict) or file.get("format") != FORMAT:
         raise InputError(f'this JSON is not a network of ours: it lacks "format": "{FORMAT}".')
     check_version(file.get("version"))
     file = _checked(file, _FILE, "the file")
-    found = Found(file.get("title", ""), [file.get("description", "")])
-    found.findings = {name: restored(value) for name, value in file.get("findings", {}).items()}
+    contents = Contents(file.get("title", ""), [file.get("description", "")])
+    contents.findings = {name: restored(value) for name, value in file.get("findings", {}).items()}
     for number, node in enumerate(file.get("nodes", []), start=1):
-        found.drafts.append(_draft(_checked(node, _NODE, f"node {number}"), f"node {number}"))
+        contents.drafts.append(_draft(_checked(node, _NODE, f"node {number}"), f"node {number}"))
     if "training" in file:
-        found.training = Training.from_dict(file["training"])
-    return found
+        contents.training = Training.from_dict(file["training"])
+    return contents
 
 
 def _checked(given: Any, types: dict[str, type], place: str) -> dict[str, Any]:
@@ -179,7 +179,9 @@ def _checked(given: Any, types: dict[str, type], place: str) -> dict[str, Any]:
 
 def _draft(node: dict[str, Any], place: str) -> Draft:
     kind = node.get("kind", "chance")
-    wanted, other = ("utilities", "probabilities")[:: 1 if kind == "utility" else -1]
+    wanted, other = "probabilities", "utilities"
+    if kind == "utility":
+        wanted, other = other, wanted
     if other in node:
         raise InputError(f"{place}: a {kind} node has {wanted}, not {other}.")
     arrays = {key: rows.floats(node[key], f"{place}: the {key}") for key in node.keys() & _ARRAYS}

@@ -7,24 +7,25 @@ import re
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, unknown
 from priorwise.networks.formats.drafts import (
+    Contents,
     Draft,
-    Found,
     Unsupported,
-    certain,
     chosen_title,
+    deterministic,
     numbers,
     own_title,
     state_names,
 )
-from priorwise.networks.formats.syntax import C_COMMENT, Block, Field, parse_blocks
-from priorwise.networks.nodes.findings import as_number, bins
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.formats.syntax import Block, Field, parse_blocks
+from priorwise.networks.nodes.numeric import as_number, bins
 from priorwise.networks.nodes.table import Kind
+from priorwise.sheets.text import C_COMMENT
 
 # A few characters can declare any number of states.
-MOST_STATES = 1_000_000
+MAX_STATES = 1_000_000
 
 _KINDS: dict[str, Kind] = {"NATURE": "chance", "DECISION": "decision", "UTILITY": "utility"}
 _BLANKS = ("@undef", "@imposs", "*")
@@ -39,7 +40,7 @@ _NO_TABLE = "These nodes have no table, and were given equal probabilities as in
 _EVEN = "Rows marked undefined or impossible were given equal probabilities in"
 
 
-def read(text: str) -> Found:
+def read(text: str) -> Contents:
     file = parse_blocks(text, C_COMMENT)
     nets = [block for block in file.blocks if block.heading[0] == "bnet"]
     if len(nets) != 1:
@@ -54,35 +55,37 @@ def read(text: str) -> Found:
         elif block.fields.keys() & {"kind", "parents", "probs", "states"}:
             raise InputError(f"line {block.line}: expected 'node' and a name before this block.")
     net = _inherited(nets[0], classes)
-    found = Found(chosen_title(_text(net, "title") or net.heading[-1]), [_text(net, "comment")])
+    contents = Contents(
+        chosen_title(_text(net, "title") or net.heading[-1]), [_text(net, "comment")]
+    )
     outside = {
         node.heading[1]
         for node in nodes
         if node.heading[0] == "param" or node.word("kind") in ("CONSTANT", "ASSUME", "DISCONNECTED")
     }
-    if sum(np.nansum(abs(_numbers(node, "numstates"))) for node in nodes) > MOST_STATES:
-        raise InputError(f"the nodes declare more than the limit of {MOST_STATES:,} states.")
+    if sum(np.nansum(abs(_numbers(node, "numstates"))) for node in nodes) > MAX_STATES:
+        raise InputError(f"the nodes declare more than the limit of {MAX_STATES:,} states.")
     for node in nodes:
         if node.heading[1] in outside:
-            found.paragraphs.append(_remark(node))
+            contents.paragraphs.append(_remark(node))
             continue
         try:
             if outside.intersection(node.words("parents")):
                 raise Unsupported(_DISCONNECTED)
-            found.drafts.append(_node(node, found))
+            contents.drafts.append(_node(node, contents))
         except Unsupported as reason:
-            found.refuse(node.heading[1], reason)
-    _fill_inputs(found)
-    return found
+            contents.refuse(node.heading[1], reason)
+    _fill_inputs(contents)
+    return contents
 
 
-def _fill_inputs(found: Found) -> None:
+def _fill_inputs(contents: Contents) -> None:
     """Netica's models often leave an input without a table, and Netica takes it as uniform."""
-    if any(draft.entries is not None for draft in found.drafts):
-        for draft in found.drafts:
+    if any(draft.entries is not None for draft in contents.drafts):
+        for draft in contents.drafts:
             if draft.kind == "chance" and draft.entries is None and not draft.parents:
                 draft.entries = np.full(len(draft.states), 1 / len(draft.states))
-                found.note(draft.name, _NO_TABLE)
+                contents.note(draft.name, _NO_TABLE)
 
 
 def _inherited(block: Block, classes: dict[str, Block]) -> Block:
@@ -109,7 +112,7 @@ def _remark(node: Block) -> str:
     return "\n".join(filter(None, [label, _text(node, "comment")]))
 
 
-def _node(node: Block, found: Found) -> Draft:
+def _node(node: Block, contents: Contents) -> Draft:
     name, place = node.heading[1], f"line {node.line}"
     kind = node.word("kind") or "NATURE"
     if kind not in _KINDS:
@@ -133,10 +136,10 @@ def _node(node: Block, found: Found) -> Draft:
         draft.entries = _defined(_numbers(node, "functable"))
     else:
         _states(node, draft, has_equation)
-        _finding(node, draft, found)
+        _finding(node, draft, contents)
     # A decision's table is the policy that Netica last worked out, and no part of the model.
     if kind == "NATURE":
-        _add_table(node, draft, found)
+        _add_table(node, draft, contents)
         draft.experience = _defined(_numbers(node, "numcases"))
     if draft.entries is None and has_equation and kind != "DECISION":
         raise Unsupported(_EQUATION)
@@ -153,8 +156,9 @@ def _states(node: Block, draft: Draft, has_equation: bool) -> None:
         raise Unsupported(_EQUATION if has_equation else _CONTINUOUS)
     numeric = {"values" if discrete == "TRUE" else "edges": levels} if levels else {}
     stated = _numbers(node, "numstates").sum()
-    count = len(names) or len(levels) - (discrete == "FALSE") or stated or len(titles)
-    if not 1 <= count <= MOST_STATES or len(titles) > count:
+    from_levels = len(levels) if discrete == "TRUE" else len(levels) - 1
+    count = len(names) or from_levels or stated or len(titles)
+    if not 1 <= count <= MAX_STATES or len(titles) > count:
         raise InputError(
             f"{draft.place}: {draft.name} has {count:g} states and {len(titles)} state titles. "
             "It needs at least one state, and no more titles than states."
@@ -171,7 +175,7 @@ def _states(node: Block, draft: Draft, has_equation: bool) -> None:
     draft.about |= numeric
 
 
-def _add_table(node: Block, draft: Draft, found: Found) -> None:
+def _add_table(node: Block, draft: Draft, contents: Contents) -> None:
     count, words = len(draft.states), node.words("probs")
     if words and not words[0].startswith("#"):
         table = _numbers(node, "probs")
@@ -182,11 +186,11 @@ def _add_table(node: Block, draft: Draft, found: Found) -> None:
         words = words or node.words("functable")
         chosen = {word: None if word in _BLANKS else _state(word, draft) for word in set(words)}
         blank = np.array([word in _BLANKS for word in words])
-        draft.entries = functools.partial(certain, draft, [chosen[word] for word in words])
+        draft.entries = functools.partial(deterministic, draft, [chosen[word] for word in words])
     if blank.all():
         draft.entries = None
     elif blank.any():
-        found.note(draft.name, _EVEN)
+        contents.note(draft.name, _EVEN)
 
 
 def _state(word: str, draft: Draft) -> int:
@@ -195,9 +199,11 @@ def _state(word: str, draft: Draft) -> int:
     index = re.fullmatch(r"#([0-9]{1,9})" if edges or values else r"#?([0-9]{1,9})", word)
     if index and int(index[1]) < len(draft.states) and word not in draft.states:
         return int(index[1])
-    if (number := as_number(word)) is not None:
-        if edges and (found := int(bins(tuple(edges), np.array([number]))[0])) >= 0:
-            return found
+    number = as_number(word)
+    if number is not None:
+        in_bin = int(bins(tuple(edges), np.array([number]))[0]) if edges else -1
+        if in_bin >= 0:
+            return in_bin
         if values and number in values:
             return values.index(number)
     if word not in draft.states:
@@ -205,21 +211,21 @@ def _state(word: str, draft: Draft) -> int:
     return draft.states.index(word)
 
 
-def _finding(node: Block, draft: Draft, found: Found) -> None:
+def _finding(node: Block, draft: Draft, contents: Contents) -> None:
     evidence = [word for word in node.words("evidence") if word not in _BLANKS]
     value = _defined(_numbers(node, "value"))
     if len(evidence) == 1 or value is not None:
         index = _state(evidence[0] if len(evidence) == 1 else node.word("value"), draft)
-        found.findings[draft.name] = draft.states[index]
+        contents.findings[draft.name] = draft.states[index]
         edges = draft.about.get("edges", [])[index : index + 2]
-        # On an edge the saved state is kept, as the number alone would leave room for doubt.
+        # A value on an edge could belong to either bin, so there the saved state is kept.
         if value is not None and edges and min(edges) < value[0] < max(edges):
-            found.findings[draft.name] = float(value[0])
+            contents.findings[draft.name] = float(value[0])
     elif evidence or node.words("likelihood"):
         weights = _numbers(node, "evidence" if evidence else "likelihood").tolist()
         if len(weights) != len(draft.states):
             raise InputError(f"{draft.place}: the finding of {draft.name} needs a number a state.")
-        found.findings[draft.name] = dict(zip(draft.states, weights, strict=True))
+        contents.findings[draft.name] = dict(zip(draft.states, weights, strict=True))
 
 
 def _numbers(block: Block, name: str) -> Floats:
@@ -235,7 +241,9 @@ def _defined(values: Floats) -> Floats | None:
 def _slots(block: Block, name: str) -> list[str]:
     """A list whose entries may be empty, as in (, , "high")."""
     field, slots = block.field(name), [""]
-    for token in field.tokens() if field else ():
+    if field is None:
+        return []
+    for token in field.tokens():
         first, *rest = [token] if token.type == "STRING" else token.split(",")
         slots[-1] += _string(first.strip())
         slots += [word.strip() for word in rest]

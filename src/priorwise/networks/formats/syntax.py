@@ -1,7 +1,6 @@
 """Parsing text with lark, and the blocks and fields that Netica's and Hugin's files share."""
 
 import functools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +8,8 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedInput
 
 from priorwise.core.errors import InputError
+from priorwise.sheets.text import without_comments
 
-# These run to the end of the text when they are never closed, so that no search starts over.
-STRING = r'"(?:[^"\\]++|\\.)*+"?'
-C_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 _SPACES = str.maketrans(",()", "   ")
 
 # A run is all that lies between brackets, innermost ones included, so a table is a few tokens.
@@ -32,20 +29,6 @@ RUN: /(?:[^\s(){};"]|\([^(){};"]*+\))(?:[^(){};"]++|\([^(){};"]*+\))*+/
 STRING: /"(?:[^"\\]++|\\.)*+"/s
 %ignore /\s+/
 """
-
-
-def without_comments(text: str, comment: str, *, kept: str = STRING) -> str:
-    """`text` with its comments blanked and its line numbers unchanged."""
-
-    def blank(match: re.Match[str]) -> str:
-        if match[1]:
-            return match[1]
-        if match[0].startswith("/*") and not match[0].endswith("*/", 2):
-            line = text.count("\n", 0, match.start()) + 1
-            raise InputError(f"line {line}: the comment that starts with /* is never closed.")
-        return " " + "\n" * match[0].count("\n")
-
-    return re.sub(f"({kept})|{comment}", blank, text, flags=re.DOTALL | re.MULTILINE)
 
 
 @functools.cache

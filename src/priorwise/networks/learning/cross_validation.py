@@ -10,26 +10,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priorwise.core import columns
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, ReliabilityWarning, listed, warn
-from priorwise.core.options import as_list, generator, whole
-from priorwise.networks.cases import column_states as features
-from priorwise.networks.cases import encoding as case_tables
-from priorwise.networks.cases.tally import single_states
+from priorwise.core.options import as_list, check_options, generator, whole
+from priorwise.networks.cases import column_states, encoding
+from priorwise.networks.cases.counting import single_states
 from priorwise.networks.cases.weights import weighted
-from priorwise.networks.keywords import check_options
 from priorwise.networks.learning.evaluation import Evaluation
 from priorwise.networks.learning.learn import learn
 from priorwise.networks.learning.naive_bayes import class_column
 from priorwise.networks.network import Network, Nodes, as_network
-from priorwise.networks.nodes.rows import Floats
 
-MOST_CELLS = 50_000_000
+MAX_CELLS = 50_000_000
 
 
 def evaluate(
     net: Network,
     target: str,
-    cases: case_tables.Cases,
+    cases: encoding.Cases,
     *,
     weights: Any = None,
     ignore: Nodes | None = None,
@@ -44,18 +42,18 @@ def evaluate(
     0.25
     """
     target = as_network(net).labels.name(target)
-    frame, amounts = weighted(cases, weights, net.labels, ignore=ignore)
+    frame, case_weights = weighted(cases, weights, net.labels, ignore=ignore)
     actual = _actual(net, target, frame)
-    scored = actual.notna().to_numpy() & (amounts > 0)
-    notes = _unscored(actual, amounts)
+    scored = actual.notna().to_numpy() & (case_weights > 0)
+    notes = _unscored(actual, case_weights)
     predictions = net.predict(target, frame[scored], ignore=ignore)
-    return Evaluation(f"Test of {target}", predictions, actual[scored], amounts[scored], notes)
+    return Evaluation(f"Test of {target}", predictions, actual[scored], case_weights[scored], notes)
 
 
 def cross_validate(
     model: Network | Callable[..., Network],
     target: str,
-    cases: case_tables.Cases,
+    cases: encoding.Cases,
     *,
     folds: int = 10,
     groups: str | None = None,
@@ -74,7 +72,7 @@ def cross_validate(
     own = ["folds", "groups", "weights", "seed"]
     check_options(options, model if callable(model) else learn, "cross_validate", own=own)
     labels = None if net is None else net.labels
-    frame, amounts = weighted(cases, weights, labels, ignore=options.get("ignore"))
+    frame, case_weights = weighted(cases, weights, labels, ignore=options.get("ignore"))
     members = None
     if groups is not None:
         members = columns.factor(columns.column(frame, groups)).codes
@@ -82,24 +80,24 @@ def cross_validate(
         if not is_node and groups not in as_list(options.get("ignore")):
             frame = frame.drop(columns=[columns.find(frame, groups)])
     if net is None:
-        # Which classes there are is part of the question, so every fold is told.
+        # Every fold gets the full list of classes, even one that its own cases lack.
         heading = columns.find(frame, target)
         actual, frame = class_column(frame, heading), frame.copy()
         frame[heading], target = actual, str(heading)
     else:
         actual = _actual(net, net.labels.name(target), frame)
-    notes = _unscored(actual, amounts)
-    held = _held_out(actual.cat.codes.to_numpy(), amounts, members, count, rng)
+    notes = _unscored(actual, case_weights)
+    held = _held_out(actual.cat.codes.to_numpy(), case_weights, members, count, rng)
     scored = held * actual.notna().to_numpy()
     parts = []
     unseen: dict[str, None] = {}
     with _each_warning_once():
         for out, tested in zip(held, scored, strict=True):
-            left, test = amounts - out, frame[tested > 0]
-            kept = {} if (amounts == 1).all() else {"weights": left[left > 0]}
+            left, test = case_weights - out, frame[tested > 0]
+            kept = {} if (case_weights == 1).all() else {"weights": left[left > 0]}
             if callable(model):
                 learnt = as_network(model(frame[left > 0], target, **kept, **options))
-                test, lost = _as_seen(learnt, test, target)
+                test, lost = _with_known_labels(learnt, test, target)
                 unseen |= dict.fromkeys(lost)
             else:
                 learnt = learn(model, frame[left > 0], **kept, **options)
@@ -149,55 +147,58 @@ def _actual(net: Network, target: str, frame: pd.DataFrame) -> pd.Series:
         raise InputError(
             f"No column gives the actual state of {target}. They are {listed(frame.columns)}."
         )
-    codes = single_states(case_tables.encode(net.labels, frame[own])[1][target])
+    codes = single_states(encoding.encode(net.labels, frame[own])[1][target])
     states = net.labels.nodes[target].index.rename(None)
     return pd.Series(pd.Categorical.from_codes(codes, states), frame.index, name=target)
 
 
-def _unscored(actual: pd.Series, amounts: Floats) -> tuple[str, ...]:
+def _unscored(actual: pd.Series, case_weights: Floats) -> tuple[str, ...]:
     gaps = actual.isna().to_numpy()
-    if not amounts[~gaps].any():
+    if not case_weights[~gaps].any():
         raise InputError(f"No case has a known {actual.name}, so there is nothing to score.")
     note = f"{gaps.sum():,} of {len(gaps):,} rows have no known {actual.name}, and are not scored."
     return (note,) if gaps.any() else ()
 
 
 def _held_out(
-    classes: NDArray[Any], amounts: Floats, members: Any, folds: int, rng: np.random.Generator
+    classes: NDArray[Any], case_weights: Floats, members: Any, folds: int, rng: np.random.Generator
 ) -> Floats:
     """The weight of each row that each fold holds out, with the axes (fold, row)."""
-    scored = (classes >= 0) & (amounts > 0)
+    scored = (classes >= 0) & (case_weights > 0)
     # A row that stands for several whole cases is dealt out as those cases would be.
-    counted = members is None and not (amounts % 1).any()
-    units = np.where(counted, amounts, 1).astype(np.int64) * scored
+    counted = members is None and not (case_weights % 1).any()
+    units = np.where(counted, case_weights, 1).astype(np.int64) * scored
     available = units.sum() if members is None else len(np.unique(members[scored]))
-    if folds > available or folds * len(amounts) > MOST_CELLS:
-        most = min(available, MOST_CELLS // len(amounts))
+    if folds > available or folds * len(case_weights) > MAX_CELLS:
+        most = min(available, MAX_CELLS // len(case_weights))
         what = "cases with a known target" if members is None else "groups"
         raise InputError(f"folds is {folds:,}, and {available:,} {what} allow at most {most:,}.")
     fold = np.arange(folds)[:, None]
     if members is not None:
-        sizes, loads = np.bincount(members, amounts * scored), np.zeros(folds)
+        sizes, loads = np.bincount(members, case_weights * scored), np.zeros(folds)
         home = np.empty(len(sizes), dtype=np.intp)
         for group in np.lexsort([rng.random(len(sizes)), -sizes]):
             home[group] = loads.argmin()
             loads[home[group]] += sizes[group]
-        return amounts * (home[members] == fold)
+        return case_weights * (home[members] == fold)
     order = np.lexsort([rng.random(len(classes)), classes])
     ends = np.empty_like(units)
     ends[order] = np.cumsum(units[order])
     dealt = (ends - 1 - fold) // folds - (ends - units - 1 - fold) // folds
-    return dealt.astype(float) if counted else dealt * amounts
+    return dealt.astype(float) if counted else dealt * case_weights
 
 
-def _as_seen(net: Network, cases: pd.DataFrame, target: str) -> tuple[pd.DataFrame, list[str]]:
+def _with_known_labels(
+    net: Network, cases: pd.DataFrame, target: str
+) -> tuple[pd.DataFrame, list[str]]:
     """The columns that `net` uses, with a gap for a label that it lacks, and where those were."""
     own, lost, target = {}, [], str(net.labels.column(target))
     for heading, values in cases.items():
-        if (name := net.labels.column(heading)) in (None, target):
+        name = net.labels.column(heading)
+        if name in (None, target):
             continue
         node = net.labels.nodes[str(name)]
-        column = features.Column(values)
+        column = column_states.Column(values)
         own[heading] = values = column.values
         kinds = [] if node.table.edges else column.kinds
         if new := [kind for kind in kinds if not node.named(kind)]:

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from priorwise.core.arrays import Floats
 from priorwise.core.display import Displayed, View, number
 from priorwise.core.errors import InputError
 from priorwise.core.options import whole
-from priorwise.networks.nodes.findings import Node
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.findings import StateReader
 from priorwise.networks.nodes.table import Table
 from priorwise.networks.queries.summaries import most_probable
 
-MOST_BINS = 1000
+MAX_BINS = 1000
 _IMPOSSIBLE = "(impossible)"
-# Overconfidence is noted past this many standard errors, and this much.
-_SURE, _NOTICEABLE = 3, 0.02
+# Overconfidence is noted only if it is above both of these.
+_STANDARD_ERRORS, _MIN_OVERCONFIDENCE = 3, 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,18 +87,19 @@ class Evaluation(Displayed):
 
         `lower` and `upper` hold 95% of the Jeffreys posterior of the `observed` share.
         """
-        if (count := whole(bins, "bins", least=1)) > MOST_BINS:
-            raise InputError(f"bins is {bins}. The limit is {MOST_BINS:,}.")
-        said, happened = self._chances.max(axis=1), self._right
+        count = whole(bins, "bins", least=1)
+        if count > MAX_BINS:
+            raise InputError(f"bins is {bins}. The limit is {MAX_BINS:,}.")
+        predicted, happened = self._chances.max(axis=1), self._right
         if state is not None:
             states = self.predictions.columns.tolist()
-            at = Node(Table(str(self.actual.name), states)).state(state)
-            said, happened = self._chances[:, at], self._codes == at
-        slot = np.minimum(np.nan_to_num(said) * count, count - 1).astype(np.intp)
+            at = StateReader(Table(str(self.actual.name), states)).state(state)
+            predicted, happened = self._chances[:, at], self._codes == at
+        slot = np.minimum(np.nan_to_num(predicted) * count, count - 1).astype(np.intp)
         weights = self.weights * (self._guesses >= 0)
         cases, total, hits = (
             np.bincount(slot, weights * np.nan_to_num(values), count)
-            for values in (1, said, happened)
+            for values in (1, predicted, happened)
         )
         used = np.flatnonzero(cases)
         cases, total, hits = cases[used], total[used], hits[used]
@@ -145,13 +146,13 @@ class Evaluation(Displayed):
     def _mean(self, values: np.ndarray) -> float:
         return float(np.average(values, weights=self.weights))
 
-    def _view(self) -> View:
+    def view(self) -> View:
         notes = list(self.notes)
-        said = np.nan_to_num(self._chances.max(axis=1))
-        error = np.sqrt(max(self._mean(said * (1 - said)), 0) / self.weights.sum())
-        if self.overconfidence > max(_SURE * error, _NOTICEABLE):
+        predicted = np.nan_to_num(self._chances.max(axis=1))
+        error = np.sqrt(max(self._mean(predicted * (1 - predicted)), 0) / self.weights.sum())
+        if self.overconfidence > max(_STANDARD_ERRORS * error, _MIN_OVERCONFIDENCE):
             notes.append(
-                f"Overconfident: the most probable state was given {self._mean(said):.1%} on "
+                f"Overconfident: the most probable state was given {self._mean(predicted):.1%} on "
                 f"average, and was right in {self.accuracy:.1%}. Related findings that are "
                 "counted as independent do this. pw.plot shows the calibration."
             )

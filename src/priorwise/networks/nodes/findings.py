@@ -2,64 +2,78 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
-from numbers import Real
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from priorwise.core import cells
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import ImpossibleEvidence, InputError, listed, unknown
 from priorwise.networks.nodes import rows
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.numeric import as_number, bins
 from priorwise.networks.nodes.table import Table
 
 Given = Mapping[str, Any] | None
-Finding = int | Floats
 
 _TRUTHS = {True: ("true", "yes", "1"), False: ("false", "no", "0")}
 
 
-def fold(label: object) -> str:
-    """A label without its letter case, and with runs of spaces and underscores as one space."""
-    return " ".join(str(label).replace("_", " ").split()).casefold()
+class Finding(NamedTuple):
+    """What is known of a node that has `size` states.
 
-
-def _spellings(labels: Iterable[object]) -> dict[str, list[int]]:
-    positions: dict[str, list[int]] = {}
-    for position, label in enumerate(labels):
-        positions.setdefault(fold(label), []).append(position)
-    return positions
-
-
-def as_number(value: object) -> float | None:
-    """`value` as a number, if it is one or spells one."""
-    if isinstance(value, bool) or not isinstance(value, str | Real):
-        return None
-    try:
-        number = float(str(value).replace("_", " "))
-    except ValueError:
-        return None
-    return None if math.isnan(number) else number
-
-
-def bins(edges: tuple[float, ...], numbers: Floats) -> NDArray[np.intp]:
-    """The bin of each number, or -1 outside them all.
-
-    A bin holds its lower edge, the top bin holds both, and a bin of no width holds its one value.
+    `encoded` is the form that the kernel takes: the number of a state if that state is certain, and
+    otherwise a likelihood.
     """
-    rising = np.sort(edges)
-    count = len(rising) - 1
-    found = np.minimum(np.searchsorted(rising, numbers, side="right") - 1, count - 1)
-    for point in np.flatnonzero(rising[1:] == rising[:-1]):
-        found[numbers == rising[point]] = point
-    found = count - 1 - found if edges[0] > edges[-1] else found
-    return np.where((numbers >= rising[0]) & (numbers <= rising[-1]), found, -1)
+
+    encoded: int | Floats
+    size: int
+
+    @property
+    def is_certain(self) -> bool:
+        return isinstance(self.encoded, int)
+
+    @property
+    def state(self) -> int:
+        """The number of the state, for a finding that is certain."""
+        return int(self.encoded)
+
+    @property
+    def weights(self) -> Floats:
+        """The likelihood of each state."""
+        if isinstance(self.encoded, int):
+            return 1.0 * (np.arange(self.size) == self.encoded)
+        return self.encoded
+
+    @property
+    def is_event(self) -> bool:
+        """Whether it only rules states in or out, and favours none of those that are left."""
+        return self.is_certain or bool(np.isin(self.encoded, (0, 1)).all())
+
+    def in_words(self, states: Sequence[str]) -> str:
+        """A state, "low or high", or "likelihood 1 : 0.25"."""
+        if self.is_event:
+            return " or ".join(compress(states, self.weights))
+        return "likelihood " + " : ".join(f"{weight:.3g}" for weight in self.weights)
 
 
-class Node:
+Findings = Mapping[str, Finding]
+
+
+def encoded(findings: Findings) -> dict[str, Any]:
+    """The findings as the kernel takes them."""
+    return {name: finding.encoded for name, finding in findings.items()}
+
+
+def certain(findings: Findings) -> list[str]:
+    """The nodes whose state is known."""
+    return [name for name, finding in findings.items() if finding.is_certain]
+
+
+class StateReader:
     """Reads the findings for one node."""
 
     def __init__(self, table: Table) -> None:
@@ -75,18 +89,21 @@ class Node:
         return pd.Series(probabilities, self.index.view(), name="probability", copy=False)
 
     @cached_property
-    def _loose(self) -> dict[str, list[int]]:
-        titles = _spellings(self.table.state_titles or ())
-        return {**titles, **_spellings(self.table.states), "": []}
+    def _names(self) -> tuple[cells.Names, cells.Names]:
+        return cells.Names(self.table.states), cells.Names(self.table.state_titles or ())
+
+    def _spelt(self, label: object) -> list[int]:
+        """The states with this name or, failing that, with this title."""
+        names, titles = self._names
+        return names.find(label) or titles.find(label)
 
     @cached_property
     def numbered(self) -> dict[float, list[int]]:
         """The states whose names are numbers."""
         found: dict[float, list[int]] = {}
         for position, state in enumerate(self.table.states):
-            if (
-                number := float(state) if isinstance(state, bool) else as_number(state)
-            ) is not None:
+            number = float(state) if isinstance(state, bool) else as_number(state)
+            if number is not None:
                 found.setdefault(number, []).append(position)
         return found
 
@@ -95,11 +112,12 @@ class Node:
         if isinstance(value, str) and value.strip() in self._exact:
             return [self._exact.get(value, self._exact[value.strip()])]
         if isinstance(value, bool | np.bool_):
-            spelt = (self._loose.get(word) for word in _TRUTHS[bool(value)])
+            spelt = map(self._spelt, _TRUTHS[bool(value)])
             return next(filter(None, spelt), [])
-        if (number := as_number(value)) is not None:
+        number = as_number(value)
+        if number is not None:
             return self.numbered.get(number, [])
-        return self._loose.get(fold(value), [])
+        return self._spelt(value)
 
     def state(self, value: Any, *, measured: bool = True) -> int:
         """The one state that `value` names or, as a measurement, falls in."""
@@ -127,9 +145,9 @@ class Node:
         raise unknown("state", value, table.states, place=table.name)
 
     def finding(self, value: Any) -> Finding | None:
-        """A state's number, a likelihood whose largest entry is 1, or None for a gap."""
+        """`value` as a finding, or None for a gap. A likelihood is scaled to a largest of 1."""
         if isinstance(value, str):
-            return self.state(value)
+            return self.at_state(self.state(value))
         if isinstance(value, Mapping | pd.Series):
             return self._likelihood(value)
         if isinstance(value, list | tuple | Set | range | pd.Index) or np.ndim(value):
@@ -141,7 +159,11 @@ class Node:
                     "quotes for the state, or leave the node out."
                 )
             return None
-        return self.state(value)
+        return self.at_state(self.state(value))
+
+    def at_state(self, state: int) -> Finding:
+        """The finding that the node is certainly in the state with this number."""
+        return Finding(int(state), len(self.table.states))
 
     def _holding(self, number: float) -> list[int]:
         if self.table.edges:
@@ -175,7 +197,9 @@ class Node:
     def _scaled(self, weights: Floats) -> Finding:
         if not weights.any():
             raise ImpossibleEvidence(f"{self.table.name}: the finding rules out every state.")
-        return int(weights.argmax()) if np.count_nonzero(weights) == 1 else weights / weights.max()
+        if np.count_nonzero(weights) == 1:
+            return self.at_state(int(weights.argmax()))
+        return Finding(weights / weights.max(), len(weights))
 
 
 class Labels:
@@ -183,7 +207,7 @@ class Labels:
 
     def __init__(self, tables: Mapping[str, Table]) -> None:
         self._tables = tables
-        self.nodes = {name: Node(table) for name, table in tables.items() if table.states}
+        self.nodes = {name: StateReader(table) for name, table in tables.items() if table.states}
 
     def name(self, label: Any, *, utility: bool = False) -> str:
         """The name of the node with this name or title. It has states, unless `utility`."""
@@ -211,23 +235,26 @@ class Labels:
 
     def column(self, heading: object) -> str | None:
         """The node that a column's heading names, give or take letter case and spaces."""
-        if (name := str(heading)) in self.nodes:
+        name = str(heading)
+        if name in self.nodes:
             return name
-        found = self._headings.get(fold(heading).replace(" ", ""), [])
+        names, titles = self._headings
+        found = names.find(heading) or titles.find(heading)
+        if not found:
+            return None
+        nodes = list(self.nodes)
         if len(found) > 1:
-            raise InputError(f"The column {heading!r} could be any of {listed(found)}. Rename it.")
-        return found[0] if found else None
+            choices = listed(nodes[position] for position in found)
+            raise InputError(f"The column {heading!r} could be any of {choices}. Rename it.")
+        return nodes[found[0]]
 
     @cached_property
-    def _headings(self) -> dict[str, list[str]]:
-        tables = [node.table for node in self.nodes.values()]
-        titles = _spellings(fold(table.title).replace(" ", "") for table in tables)
-        names = _spellings(fold(table.name).replace(" ", "") for table in tables)
-        both = {**titles, **names, "": []}
-        return {text: [tables[n].name for n in found] for text, found in both.items()}
+    def _headings(self) -> tuple[cells.Names, cells.Names]:
+        titles = (node.table.title for node in self.nodes.values())
+        return cells.Names(self.nodes), cells.Names(titles)
 
     def findings(self, given: Given) -> dict[str, Finding]:
-        """`given` by node name, as the kernel takes it."""
+        """`given` by node name, without its gaps."""
         if given is None:
             return {}
         if not isinstance(given, dict | Mapping | pd.Series):
@@ -237,23 +264,19 @@ class Labels:
             name = label if label in self.nodes else self.name(label)
             if name in found:
                 raise InputError(f"{name} is given twice, by its name and by its title.")
-            if (finding := self.nodes[name].finding(value)) is not None:
+            finding = self.nodes[name].finding(value)
+            if finding is not None:
                 found[name] = finding
         return found
 
     def describe(self, name: str, finding: Finding) -> str:
-        """A finding in words: a state, "low or high", or "likelihood 1, 0.25"."""
-        states = self._tables[name].states
-        if not isinstance(finding, np.ndarray):
-            return str(states[finding])
-        if np.isin(finding, (0, 1)).all():
-            return " or ".join(str(states[position]) for position in np.flatnonzero(finding))
-        return "likelihood " + ", ".join(f"{weight:.3g}" for weight in finding)
+        """A finding in words, with the states' own names."""
+        return finding.in_words([str(state) for state in self._tables[name].states])
 
-    def describe_all(self, findings: Mapping[str, Finding]) -> str:
+    def describe_all(self, findings: Findings) -> str:
         return listed(f"{name} = {self.describe(name, found)}" for name, found in findings.items())
 
-    def impossible(self, findings: Mapping[str, Finding]) -> ImpossibleEvidence:
+    def impossible(self, findings: Findings) -> ImpossibleEvidence:
         return ImpossibleEvidence(
             f"The findings have probability 0 in this network: {self.describe_all(findings)}. "
             "Check them, and the zeros in the tables."

@@ -56,6 +56,32 @@ class Graph:
                             waiting.append(member)
         return tables
 
+    def requisite(
+        self, targets: Iterable[str], known: Iterable[str], uncertain: Iterable[str] = ()
+    ) -> list[str]:
+        """The nodes whose tables bear on the posterior of `targets` (Shachter 1998).
+
+        `known` nodes have a certain finding, and `uncertain` ones may have any finding.
+        """
+        wanted, fixed, others = (
+            {self.number[name] for name in names} for names in (targets, known, uncertain)
+        )
+        among = self.ancestry(wanted | fixed | others)
+        return [self.names[node] for node in sorted(self.linked(wanted - fixed, among, fixed))]
+
+    def independent_groups(self, names: Collection[str], given: str) -> list[list[str]]:
+        """`names`, split into groups that are independent of each other once `given` is known."""
+        known = {self.number[given]}
+        among = self.ancestry(self.number[name] for name in [given, *names])
+        first_in_group: dict[int, str] = {}
+        groups: dict[str, list[str]] = {}
+        for name in names:
+            node = self.number[name]
+            if name != given and node not in first_in_group:
+                first_in_group |= dict.fromkeys(self.linked([node], among, known) - known, name)
+            groups.setdefault(first_in_group.get(node, name), []).append(name)
+        return list(groups.values())
+
 
 @lru_cache(maxsize=32)
 def graph_of(structure: Structure) -> Graph:

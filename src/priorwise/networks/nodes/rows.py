@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
 
-Floats = NDArray[np.float64]
 State = str | int | float
 
+# A row that misses 1 by less than the first is rescaled, and by more than the second is refused.
 ALWAYS_ROUNDING = 0.001
 NEVER_ROUNDING = 0.02
 # Rows this close to 1 are left alone, so that normalising twice changes nothing.

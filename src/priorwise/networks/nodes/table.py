@@ -8,15 +8,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from priorwise.core.arrays import Floats
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError, listed, unknown
 from priorwise.core.options import as_list, one_of
 from priorwise.networks.nodes import rows
-from priorwise.networks.nodes.rows import Floats, State
+from priorwise.networks.nodes.rows import State
 
 Kind = Literal["chance", "decision", "utility"]
 
-MOST_PARENTS = 30
+MAX_PARENTS = 30
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -73,10 +74,10 @@ class Table(Displayed):
         if not isinstance(name, str | int | np.integer) or not str(name).strip():
             raise InputError(f"{name!r} cannot name a node. Give text.")
         name = str(name)
-        states = _distinct(name, "states", states)
-        parents = tuple(map(str, _distinct(name, "parents", as_list(parents))))
-        if len(parents) > MOST_PARENTS:
-            raise InputError(f"{name} has {len(parents)} parents. The limit is {MOST_PARENTS}.")
+        states = _unique_labels(name, "states", states)
+        parents = tuple(map(str, _unique_labels(name, "parents", as_list(parents))))
+        if len(parents) > MAX_PARENTS:
+            raise InputError(f"{name} has {len(parents)} parents. The limit is {MAX_PARENTS}.")
         if one_of(kind, f"kind of node for {name}", ["chance", "decision", "utility"]) == "utility":
             if states or probabilities is not None:
                 raise InputError(f"{name} is a utility node. Give it utilities= and no states.")
@@ -86,7 +87,7 @@ class Table(Displayed):
             raise InputError(f"{name} has no states.")
         if parent_states is not None:
             axes = parent_states if isinstance(parent_states, Iterable) else [parent_states]
-            parent_states = tuple(_distinct(name, "parent_states", axis) for axis in axes)
+            parent_states = tuple(_unique_labels(name, "parent_states", axis) for axis in axes)
         vars(self).update(
             name=name,
             states=states,
@@ -109,6 +110,12 @@ class Table(Displayed):
     def entries(self) -> Floats | None:
         """The probabilities, or the utilities of a utility node."""
         return self.utilities if self.kind == "utility" else self.probabilities
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of `entries`, whether or not they are filled in. It needs `parent_states`."""
+        own = (len(self.states),) if self.states else ()
+        return (*map(len, self.parent_states or ()), *own)
 
     @property
     def missing(self) -> bool:
@@ -144,12 +151,13 @@ class Table(Displayed):
                     f"({listed(self.parents)}) have {shape} states."
                 )
             if self.experience is not None:
-                changes["experience"] = self._spread(self.experience, shape)
+                changes["experience"] = self._for_each_row(self.experience, shape)
         elif self.parent_states != parent_states:
             pairs = zip(self.parents, self.parent_states, parent_states, strict=True)
             order = np.ix_(*(self._order(*pair) for pair in pairs))
             for field in ("probabilities", "utilities", "experience"):
-                if (array := getattr(self, field)) is not None:
+                array = getattr(self, field)
+                if array is not None:
                     changes[field] = rows.floats(array[order], "")
         copy = object.__new__(Table)
         vars(copy).update(vars(self), **changes)
@@ -184,10 +192,10 @@ class Table(Displayed):
 
     def _order(self, parent: str, found: Sequence[State], wanted: Sequence[State]) -> list[int]:
         position = {str(state): index for index, state in enumerate(found)}
-        for state in sorted(position.keys() - set(map(str, wanted))):
-            raise unknown(f"state of {parent}", state, wanted, place=self.name)
-        for state in sorted(set(map(str, wanted)) - position.keys()):
-            raise InputError(f"{self.name}: the row for {parent} = {state} is missing.")
+        if extra := position.keys() - set(map(str, wanted)):
+            raise unknown(f"state of {parent}", min(extra), wanted, place=self.name)
+        if absent := set(map(str, wanted)) - position.keys():
+            raise InputError(f"{self.name}: the row for {parent} = {min(absent)} is missing.")
         return [position[str(state)] for state in wanted]
 
     def _place(self, row: tuple[int, ...]) -> str:
@@ -229,11 +237,12 @@ class Table(Displayed):
             given = rows.floats(given, f"{self.name}: the experience counts")
             if (given < 0).any() or np.isinf(given).any():
                 raise InputError(f"{self.name}: experience must be finite and not negative.")
-            if (shape := self._row_shape()) is not None:
-                given = self._spread(given, shape)
+            shape = self._row_shape()
+            if shape is not None:
+                given = self._for_each_row(given, shape)
         vars(self)["experience"] = given
 
-    def _spread(self, experience: Floats, shape: tuple[int, ...]) -> Floats:
+    def _for_each_row(self, experience: Floats, shape: tuple[int, ...]) -> Floats:
         if experience.shape not in ((), shape):
             raise InputError(
                 f"{self.name}: experience has shape {experience.shape}. "
@@ -241,7 +250,7 @@ class Table(Displayed):
             )
         return rows.floats(np.broadcast_to(experience, shape), "")
 
-    def _view(self) -> View:
+    def view(self) -> View:
         family = f"{self.name} | {', '.join(self.parents)}" if self.parents else self.name
         heading = {"chance": "P", "decision": "Decision", "utility": "Utility"}[self.kind]
         title = f"{heading}({family})" + (f": {self.title}" if self.title else "")
@@ -253,7 +262,7 @@ class Table(Displayed):
         return View(title, self.to_frame(), [key] if key else [])
 
 
-def _distinct(name: str, what: str, labels: Any) -> tuple[State, ...]:
+def _unique_labels(name: str, what: str, labels: Any) -> tuple[State, ...]:
     if isinstance(labels, str | Set) or not isinstance(labels, Iterable):
         raise InputError(f"{name}: {what} is {labels!r}. Give a list.")
     found = tuple(rows.label(label, f"{name}, {what}") for label in labels)

@@ -5,14 +5,15 @@ Each step fills in every gap given the tables, then draws the tables given the f
 
 import numpy as np
 
-from priorwise.networks.cases.tally import places
+from priorwise.core.arrays import Floats
+from priorwise.networks.cases.counting import flat_positions
 from priorwise.networks.elimination import kernel
-from priorwise.networks.nodes.rows import Floats
-from priorwise.networks.posterior.em import Posterior
+from priorwise.networks.posterior.em import LogPosterior
 from priorwise.networks.training import Training
 
 CHAINS = 4
-# Chains start three times as far apart as complete cases would put them, so that R-hat can tell.
+# Chains start three times as far apart as complete cases would put them, so R-hat can detect
+# poor mixing.
 _OVERDISPERSION = 9
 # Up to this many entries, a table for each case costs less than a call for each chain.
 _SIDE_BY_SIDE = 2**15
@@ -23,20 +24,20 @@ class Augmentation:
 
     def __init__(self, training: Training, warmup: int, rng: np.random.Generator) -> None:
         self._training, self._rng = training, rng
-        posterior = Posterior(training)
-        self.layout, self._known = posterior.layout, posterior.known
+        posterior = LogPosterior(training)
+        self.stack, self._known = posterior.stack, posterior.known
         cases = training.incomplete
         each = np.arange(len(cases)).repeat(np.rint(cases.weights).astype(np.intp))
         self._together = CHAINS if len(each) * len(self._known) <= _SIDE_BY_SIDE else 1
         self._cases = cases.take(np.tile(each, self._together))
         self._chain = np.arange(self._together).repeat(len(each))
         self._families = {name: cases.family(name) for name in training.coupled}
-        self._bearing = np.concatenate([self._cases.bearing[name] for name in self._families]) * 1.0
-        starts = [[part.start] for part in self.layout.parts.values()]
+        self._informs = np.concatenate([self._cases.informs[name] for name in self._families]) * 1.0
+        starts = [[part.start] for part in self.stack.parts.values()]
         self._offsets = (starts + self._chain * len(self._known)).ravel()
         expected = posterior.expect(posterior.fitted)[1]
         spread = np.maximum(expected / _OVERDISPERSION, np.minimum(expected, 1))
-        self._points = self.layout.draw(spread, CHAINS, rng)
+        self._points = self.stack.draw(spread, CHAINS, rng)
         for _ in range(warmup):
             self._step()
 
@@ -47,17 +48,21 @@ class Augmentation:
     def _step(self) -> Floats:
         groups = self._points.reshape(-1, self._together, len(self._known))
         counts = np.concatenate([self._filled_in(points) for points in groups])
-        self._points = self.layout.draw(self._known + counts, CHAINS, self._rng)
+        self._points = self.stack.draw(self._known + counts, CHAINS, self._rng)
         return self._points
 
     def _filled_in(self, points: Floats) -> Floats:
-        tables = self.layout.split(points[self._chain] if len(points) > 1 else points[0])
+        tables = self.stack.split(points[self._chain] if len(points) > 1 else points[0])
         _, states = kernel.complete(
-            self._training, self._cases.findings, self._rng, tables=tables, cases=len(self._cases)
+            self._training.factors,
+            self._cases.findings,
+            self._rng,
+            tables=tables,
+            cases=len(self._cases),
         )
         entries = [
-            places([states[member] for member in family], self.layout.shapes[name])
+            flat_positions([states[member] for member in family], self.stack.shapes[name])
             for name, family in self._families.items()
         ]
-        counts = np.bincount(np.concatenate(entries) + self._offsets, self._bearing, points.size)
+        counts = np.bincount(np.concatenate(entries) + self._offsets, self._informs, points.size)
         return np.asarray(counts, dtype=float).reshape(points.shape)

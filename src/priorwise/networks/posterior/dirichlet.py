@@ -6,36 +6,36 @@ from typing import Any
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.options import real
-from priorwise.networks.network import Network
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.base import NetworkBase
 from priorwise.networks.nodes.table import Table
-from priorwise.networks.training import Learnt
+from priorwise.networks.training import LearntTable
 
 Experience = float | Mapping[str, float] | None
 
-MOST_EXPERIENCE = 1e15
+MAX_EXPERIENCE = 1e15
 # Below this shape a gamma draw can underflow to 0, and so can a whole row of them.
 _SMALL = 0.1
-_LEAST = 1e-300
+_TINY = 1e-300
 
 
-class Worth:
+class TableExperience:
     """How many cases each table is worth.
 
-    What the user states replaces a table's own counts. One number is the worth of the expert's
-    tables, so it leaves those that `learn` made as they are: they have had their prior already.
+    What the user states replaces a table's own counts. A single number applies to the expert's
+    tables only, since those that `learn` made already include their prior.
     """
 
-    def __init__(self, net: Network, experience: Experience) -> None:
+    def __init__(self, net: NetworkBase, experience: Experience) -> None:
         self.net, self.default, self.stated = net, math.nan, {}
         if isinstance(experience, Mapping):
             self.stated = {net.labels.name(node): _cases(n) for node, n in experience.items()}
         elif experience is not None:
             self.default = _cases(experience)
 
-    def learnt(self, name: str) -> Learnt | None:
+    def learnt(self, name: str) -> LearntTable | None:
         """The record of how a table was learnt, if it still holds."""
         training, table = self.net.training, self.net.tables.get(name)
         holds = training and table and name not in self.stated and training.describes(table)
@@ -44,10 +44,9 @@ class Worth:
     def counts(self, name: str, flat: float = math.nan) -> Floats:
         """A table's counts: `flat` in a row that is worth nothing, and NaN in an unknown one."""
         table = self.net.tables[name]
-        shape = (*map(len, table.parent_states or ()), len(table.states))
         if table.probabilities is None:
-            return np.full(shape, flat)
-        worth = np.broadcast_to(self._experience(table), shape[:-1])[..., None]
+            return np.full(table.shape, flat)
+        worth = np.broadcast_to(self._experience(table), table.shape[:-1])[..., None]
         # A row with one possible state is certain, whatever it is worth.
         certain = np.count_nonzero(table.probabilities, axis=-1, keepdims=True) == 1
         counts = np.where(certain & np.isnan(worth), 1, worth) * table.probabilities
@@ -57,14 +56,15 @@ class Worth:
         stated = self.stated.get(table.name, self.default)
         return table.experience if math.isnan(stated) and table.experience is not None else stated
 
-    def report(self, names: Iterable[str]) -> None:
-        """Say where one number throws counts away, or is not the one that a table learnt with."""
+    def warn_of_conflicts(self, names: Iterable[str]) -> None:
+        """Warn where a single number discards counts, or differs from what a table learnt with."""
         if math.isnan(self.default):
             return
         lowered, kept = [], []
         for name in names:
             own = self.net.tables[name].experience
-            if (record := self.learnt(name)) is None:
+            record = self.learnt(name)
+            if record is None:
                 if own is not None and (own > self.default).any() and self.default:
                     lowered.append(name)
             elif record.prior is not None and not self._started_from(record.prior):
@@ -87,8 +87,8 @@ class Worth:
 
 
 def _cases(value: Any) -> float:
-    if not 0 <= real(value, "experience") <= MOST_EXPERIENCE:
-        raise InputError(f"experience is {value}. Give 0 to {MOST_EXPERIENCE:g} cases.")
+    if not 0 <= real(value, "experience") <= MAX_EXPERIENCE:
+        raise InputError(f"experience is {value}. Give 0 to {MAX_EXPERIENCE:g} cases.")
     return float(value)
 
 
@@ -100,7 +100,7 @@ def require_known(counts: Mapping[str, Floats], advice: str) -> None:
         )
 
 
-class Layout:
+class StackedTables:
     """Several tables end to end along the last axis, so that one call to NumPy serves them all."""
 
     def __init__(self, tables: Mapping[str, Floats]) -> None:
@@ -132,7 +132,7 @@ class Layout:
         """Rows in proportion to exp(logs), which are zero only where not `possible`."""
         logs = np.where(possible, logs, -np.inf)
         scaled = np.exp(logs - self.across_rows(logs, np.maximum))
-        return self.normalised(np.maximum(scaled, _LEAST * possible))
+        return self.normalised(np.maximum(scaled, _TINY * possible))
 
     def draw(self, counts: Floats, size: int, rng: np.random.Generator) -> Floats:
         """`size` Dirichlet draws of every row. A count of zero stays zero, and no other does."""
@@ -141,5 +141,5 @@ class Layout:
             return self.normalised(rng.standard_gamma(counts, shape))
         # Gamma(a) is Gamma(a + 1) times U ** (1 / a) (Marsaglia and Tsang 2000).
         logs = np.log(rng.standard_gamma(counts + 1, shape))
-        logs -= rng.standard_exponential(shape) / np.maximum(counts, _LEAST)
+        logs -= rng.standard_exponential(shape) / np.maximum(counts, _TINY)
         return self.from_logs(logs, possible)

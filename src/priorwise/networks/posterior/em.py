@@ -9,32 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.networks.elimination import kernel
-from priorwise.networks.nodes.rows import Floats
-from priorwise.networks.posterior.dirichlet import Layout
+from priorwise.networks.posterior.dirichlet import StackedTables
 from priorwise.networks.training import Training
 
 # The spread of the noise on each start's logarithms, where a node was never observed.
 _JITTERS = (0.3, 1.0, 1.0, 1.0, 1.0)
 
 
-class Climb(NamedTuple):
+class EMRun(NamedTuple):
     tables: Mapping[str, Floats]
     objective: tuple[float, ...]
     iterations: int
     converged: bool
 
 
-class Posterior:
+class LogPosterior:
     """The log posterior of the coupled tables, which lie end to end."""
 
     def __init__(self, training: Training) -> None:
         self.training = training
         tables = {name: training.tables[name] for name in training.coupled}
         known = {name: table.prior + table.counts for name, table in tables.items()}
-        self.layout = Layout(known)
-        self.known = self.layout.join(known)
-        self.fitted = self.layout.join({name: table.fitted for name, table in tables.items()})
+        self.stack = StackedTables(known)
+        self.known = self.stack.join(known)
+        self.fitted = self.stack.join({name: table.fitted for name, table in tables.items()})
         self.possible = self.known > 0
 
     def logs(self, point: Floats) -> Floats:
@@ -44,51 +44,56 @@ class Posterior:
         """The objective at `point`, and the known counts plus those expected there."""
         cases = self.training.incomplete
         evidence, counts = kernel.expected_counts(
-            self.training, cases.findings, weights=cases.weights, tables=self.layout.split(point)
+            self.training.factors,
+            cases.findings,
+            weights=cases.weights,
+            tables=self.stack.split(point),
         )
         objective = (evidence * cases.weights).sum() + (self.known * self.logs(point)).sum()
-        return float(objective), self.known + self.layout.join(counts)
+        return float(objective), self.known + self.stack.join(counts)
 
 
-def maximise(training: Training, tolerance: float, most: int, rng: np.random.Generator) -> Climb:
-    """The best climb from the tables in `training`."""
-    posterior = Posterior(training)
+def maximise(
+    training: Training, tolerance: float, max_iterations: int, rng: np.random.Generator
+) -> EMRun:
+    """The best run of EM from the tables in `training`."""
+    posterior = LogPosterior(training)
     starts = [posterior.fitted]
     if training.hidden:
-        # EM cannot part states that start alike, and may find only a local maximum.
+        # EM cannot separate states that start alike, and may find only a local maximum.
         logs = posterior.logs(posterior.fitted)
         noisy = (logs + rng.normal(0, jitter, len(logs)) for jitter in _JITTERS)
-        starts = [posterior.layout.from_logs(start, posterior.possible) for start in noisy]
-    climbs = [_climb(posterior, start, tolerance, most) for start in starts]
-    return max(climbs, key=lambda climb: climb.objective[-1])
+        starts = [posterior.stack.from_logs(start, posterior.possible) for start in noisy]
+    runs = [_run(posterior, start, tolerance, max_iterations) for start in starts]
+    return max(runs, key=lambda run: run.objective[-1])
 
 
-def _climb(posterior: Posterior, point: Floats, tolerance: float, most: int) -> Climb:
-    layout = posterior.layout
+def _run(posterior: LogPosterior, point: Floats, tolerance: float, max_iterations: int) -> EMRun:
+    stack = posterior.stack
     objective: list[float] = []
     path: list[Floats] = []
-    iterations, reach, converged = 0, 4.0, False
-    while iterations < most and not converged:
-        leaping = len(path) == 2
-        start = _leap(posterior, [*path, point], reach) if leaping else point
+    iterations, max_step, converged = 0, 4.0, False
+    while iterations < max_iterations and not converged:
+        extrapolating = len(path) == 2
+        start = _extrapolated(posterior, [*path, point], max_step) if extrapolating else point
         value, counts = posterior.expect(start)
         iterations += 1
-        path = [] if leaping else [*path, point]
-        if leaping and not value >= objective[-1]:
-            reach = max(reach / 4, 2.0)
+        path = [] if extrapolating else [*path, point]
+        if extrapolating and not value >= objective[-1]:
+            max_step = max(max_step / 4, 2.0)
             continue
-        reach = min(2 * reach, 1e4) if leaping else reach
+        max_step = min(2 * max_step, 1e4) if extrapolating else max_step
         objective.append(value)
-        point = layout.normalised(counts)
+        point = stack.normalised(counts)
         converged = bool(np.abs(point - start).max() < tolerance)
-    return Climb(layout.split(point), tuple(objective), iterations, converged)
+    return EMRun(stack.split(point), tuple(objective), iterations, converged)
 
 
-def _leap(posterior: Posterior, path: list[Floats], reach: float) -> Floats:
+def _extrapolated(posterior: LogPosterior, path: list[Floats], max_step: float) -> Floats:
     """Where three successive points are heading."""
     first, second, third = map(posterior.logs, path)
     step, bend = second - first, third - 2 * second + first
     ratio = (path[-1] * step**2).sum() / max((path[-1] * bend**2).sum(), 1e-300)
-    length = np.clip(np.sqrt(ratio), 1, reach)
+    length = np.clip(np.sqrt(ratio), 1, max_step)
     logs = first + 2 * length * step + length**2 * bend
-    return posterior.layout.from_logs(logs, posterior.possible)
+    return posterior.stack.from_logs(logs, posterior.possible)

@@ -9,21 +9,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from priorwise.core.arrays import Floats, Positions
 from priorwise.core.errors import InputError, listed
-from priorwise.networks.cases.tally import Tally, likelihoods, places
-from priorwise.networks.network import Network
-from priorwise.networks.nodes.rows import Floats
-from priorwise.networks.posterior.dirichlet import Worth, require_known
+from priorwise.networks.base import NetworkBase
+from priorwise.networks.cases.counting import WeightedCases, flat_positions, likelihoods
+from priorwise.networks.posterior.dirichlet import TableExperience, require_known
 from priorwise.networks.training import Training
 
-MOST_TERMS = 5_000_000
+MAX_TERMS = 5_000_000
 HOW_TO_SUPPLY = (
     "Learn them from cases with pw.learn, give each Table experience=, or pass experience=20 to "
     "estimate to count each row as 20 cases."
 )
-# The last two of the entries, which stand for every fixed one.
+# The last two entries are the constants 0 and 1, which every fixed probability points to.
 _ZERO, _ONE = -2, -1
 
 
@@ -32,21 +31,23 @@ def variable_name(node: str) -> str:
     return f"P({node.replace('%', '%25').replace('/', '%2F')})"
 
 
-def to_pymc(net: Network) -> Any:
+def to_pymc(net: NetworkBase) -> Any:
     """The model, in which "P(name)" is a chance node's table with the axes (*parents, state)."""
-    worth, training = Worth(net, None), net.training
+    experience, training = TableExperience(net, None), net.training
     chance = [name for name, table in net.tables.items() if table.kind == "chance"]
-    records = {name: record for name in chance if (record := worth.learnt(name))}
-    priors = {n: records[n].prior if n in records else worth.counts(n) for n in chance}
+    learnt = {name: experience.learnt(name) for name in chance}
+    records = {name: record for name, record in learnt.items() if record is not None}
+    priors = {n: records[n].prior if n in records else experience.counts(n) for n in chance}
     require_known(priors, HOW_TO_SUPPLY)
     gaps = training is not None and len(training.incomplete) > 0
-    if gaps and (changed := [name for name in training.tables if worth.learnt(name) is None]):
+    changed = [name for name in training.tables if experience.learnt(name) is None] if gaps else []
+    if changed:
         raise InputError(
             f"{listed(changed)} has changed since the network was learnt from cases with gaps. "
             "Call to_pymc on the network that pw.learn returned."
         )
     blocks, positions = _blocks(priors)
-    ways = _Ways(training, positions) if gaps else None
+    ways = _Completions(training, positions) if gaps else None
 
     import pymc as pm
     import pytensor.tensor as pt
@@ -75,7 +76,7 @@ def to_pymc(net: Network) -> Any:
     return model
 
 
-def _blocks(priors: Mapping[str, Floats]) -> tuple[list[Floats], dict[str, NDArray[np.intp]]]:
+def _blocks(priors: Mapping[str, Floats]) -> tuple[list[Floats], dict[str, Positions]]:
     """The rows' counts without their zeros, stacked by length, and where each entry has gone."""
     positions = {name: np.where(prior > 0, _ONE, _ZERO) for name, prior in priors.items()}
     lengths = {name: np.count_nonzero(p, axis=-1, keepdims=True) for name, p in priors.items()}
@@ -93,21 +94,23 @@ def _blocks(priors: Mapping[str, Floats]) -> tuple[list[Floats], dict[str, NDArr
     return blocks, positions
 
 
-class _Ways:
+class _Completions:
     """Each possible way to fill in a case: its `owner`, and the `entries` that it multiplies."""
 
-    def __init__(self, training: Training, positions: Mapping[str, NDArray[np.intp]]) -> None:
+    def __init__(self, training: Training, positions: Mapping[str, Positions]) -> None:
         cases = training.incomplete
         owner, states, chances = _completions(cases)
         entries, fitted = [], np.zeros(len(owner))
         for name, table in training.tables.items():
-            place = places([states[member] for member in cases.family(name)], cases.shape(name))
-            bearing = cases.bearing[name][owner]
-            values = np.where(bearing, table.fitted.ravel()[place], 1)
+            place = flat_positions(
+                [states[member] for member in cases.family(name)], cases.shape(name)
+            )
+            informs = cases.informs[name][owner]
+            values = np.where(informs, table.fitted.ravel()[place], 1)
             if table.prior is None:
                 chances = chances * values
                 continue
-            entries.append(np.where(bearing, positions[name].ravel()[place], _ONE))
+            entries.append(np.where(informs, positions[name].ravel()[place], _ONE))
             chances = chances * (values > 0)
             fitted += np.log(values + (values == 0))
         possible = chances > 0
@@ -118,20 +121,20 @@ class _Ways:
         self.offsets = np.log(chances[possible]) - self.shifts[self.owner]
 
 
-def _completions(cases: Tally) -> tuple[NDArray[np.intp], dict[str, NDArray[np.intp]], Floats]:
+def _completions(cases: WeightedCases) -> tuple[Positions, dict[str, Positions], Floats]:
     """Every way to fill in the cases: its case, each node's state, and its findings' weight."""
     allowed = {}
     for name in cases.graph.names:
         allowed[name] = np.array(likelihoods(cases.finding(name), cases.shape(name)[-1]))
-        allowed[name][~cases.bearing[name], 1:] = 0
+        allowed[name][~cases.informs[name], 1:] = 0
     ways = math.prod(1.0 * np.count_nonzero(each, axis=1) for each in allowed.values())
-    if np.sum(ways) * len(allowed) > MOST_TERMS:
+    if np.sum(ways) * len(allowed) > MAX_TERMS:
         raise InputError(
             f"The gaps can be filled in {np.sum(ways):,.0f} ways, and a PyMC model of this network "
-            f"can list {MOST_TERMS // len(allowed):,}. net.estimate has no such limit."
+            f"can list {MAX_TERMS // len(allowed):,}. net.estimate has no such limit."
         )
     owner, chances = np.arange(len(cases)), np.ones(len(cases))
-    states: dict[str, NDArray[np.intp]] = {}
+    states: dict[str, Positions] = {}
     for name, each in allowed.items():
         kept, state = np.nonzero(each[owner])
         states = {other: codes[kept] for other, codes in states.items()} | {name: state}

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from priorwise.networks.nodes.rows import Floats
+from priorwise.core.arrays import Floats
 from priorwise.networks.posterior.augmentation import CHAINS
-from priorwise.networks.posterior.em import Posterior
+from priorwise.networks.posterior.em import LogPosterior
 from priorwise.networks.training import Training
 
 # Filling in the copies of the distinct cases is the quicker way up to about this many of them.
-_MOST_COPIES = 5000
+_MAX_COPIES = 5000
 _COPIES_OF_EACH = 20
 
 
 def can_fill_in(training: Training) -> bool:
     weights = training.incomplete.weights
-    few = weights.sum() <= _MOST_COPIES + _COPIES_OF_EACH * len(weights)
+    few = weights.sum() <= _MAX_COPIES + _COPIES_OF_EACH * len(weights)
     return bool(few and np.allclose(weights, np.rint(weights), rtol=1e-9, atol=0))
 
 
@@ -28,56 +28,36 @@ class WeightedChains:
     """A point is the logarithm of a row times a gamma variable, which makes it unconstrained."""
 
     def __init__(self, training: Training, warmup: int, rng: np.random.Generator) -> None:
-        self._posterior = posterior = Posterior(training)
-        self.layout, self._tune, self._rng = posterior.layout, 3 * warmup, rng
+        self._posterior = posterior = LogPosterior(training)
+        self.stack, self._tune, self._rng = posterior.stack, 3 * warmup, rng
         expected = posterior.expect(posterior.fitted)[1]
         # Any shape gives the same tables. This one makes a row's scale as well known as the row.
-        self._shapes = self.layout.across_rows(expected)
+        self._shapes = self.stack.across_rows(expected)
         self._start = np.log(np.maximum(expected[posterior.possible], 0.1))
 
     def advance(self, steps: int) -> Floats:
         """Draws from new chains, with the axes (chain, draw, entry)."""
-        import nutpie
-        from nutpie.compiled_pyfunc import from_pyfunc
-
-        size, possible = len(self._start), self._posterior.possible
+        from priorwise.chains import nuts  # nutpie is slow to import.
 
         def start(seed: int) -> Floats:
-            noise = np.random.default_rng(seed).normal(0, 3, size)
+            noise = np.random.default_rng(seed).normal(0, 3, len(self._start))
             return self._start + noise / np.sqrt(9 + np.exp(self._start))
 
-        model = from_pyfunc(
-            size,
-            lambda: self._density,
-            lambda *_: lambda point: {"tables": self._tables(point)},
-            [np.dtype(float)],
-            [possible.shape],
-            ["tables"],
-            make_initial_point_fn=start,
-        )
         seed = int(self._rng.integers(2**32))
-        options = {"draws": steps, "tune": self._tune, "chains": CHAINS, "seed": seed, "cores": 1}
-        # A blocking call would swallow Ctrl-C and return half a trace.
-        sampler = nutpie.sample(model, **options, blocking=False, progress_bar=False)
-        while True:
-            try:
-                return sampler.wait(timeout=0.2).posterior["tables"].values
-            except TimeoutError:
-                continue
-            except KeyboardInterrupt:
-                sampler.cancel()
-                raise
+        settings = nuts.Settings(draws=steps, tune=self._tune, chains=CHAINS, seed=seed)
+        return self._tables(nuts.run_density(self._density, start, settings, holds_gil=True)[0])
 
     def _spread(self, values: Floats) -> Floats:
-        entries = np.zeros(len(self._shapes))
-        entries[self._posterior.possible] = values
+        """`values` at the possible entries, and zero at the others."""
+        entries = np.zeros((*values.shape[:-1], len(self._shapes)))
+        entries[..., self._posterior.possible] = values
         return entries
 
     def _tables(self, point: Floats) -> Floats:
-        return self.layout.from_logs(self._spread(point), self._posterior.possible)
+        return self.stack.from_logs(self._spread(point), self._posterior.possible)
 
     def _density(self, point: Floats) -> tuple[Any, Floats]:
-        tables, across_rows = self._tables(point), self.layout.across_rows
+        tables, across_rows = self._tables(point), self.stack.across_rows
         value, counts = self._posterior.expect(tables)
         with np.errstate(all="ignore"):
             scale = across_rows(self._spread(np.exp(point))) / self._shapes

@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from priorwise.core.arrays import Floats
 from priorwise.core.display import Displayed, View, number
 from priorwise.core.errors import InputError
+from priorwise.networks.base import NetworkBase
 from priorwise.networks.elimination import kernel
 from priorwise.networks.nodes.findings import Finding, Given
-from priorwise.networks.nodes.rows import Floats
 from priorwise.networks.queries import beliefs as queries
-
-if TYPE_CHECKING:
-    from priorwise.networks.network import Network
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +48,7 @@ class Odds(Displayed):
     def __float__(self) -> float:
         return self.value
 
-    def _view(self) -> View:
+    def view(self) -> View:
         prior = pd.DataFrame({"finding": "", "factor": "", "odds": self.prior}, ["(prior)"])
         table = pd.concat([prior, self.table]) if len(self.table) else None
         note = "These findings depend on each other, so each factor is given those above it."
@@ -58,7 +56,7 @@ class Odds(Displayed):
         return View(title, table, [note] if self.order_matters else [])
 
 
-def odds(net: "Network", target: str, state: Any, against: Any, given: Given) -> Odds:
+def odds(net: NetworkBase, target: str, state: Any, against: Any, given: Given) -> Odds:
     labels = net.labels
     target, findings = labels.name(target), labels.findings(given)
     pair = np.array([labels.nodes[target].state(value) for value in (state, against)])
@@ -66,8 +64,8 @@ def odds(net: "Network", target: str, state: Any, against: Any, given: Given) ->
     if first == second:
         raise InputError(f"Both states are {first!r}. Give two different states of {target}.")
     queries.posterior(net, [target], findings)
-    start = kernel.log_evidence(net, {target: pair})
-    groups = _dependent_groups(net, target, findings)
+    start = kernel.log_evidence(net.factors, {target: pair})
+    groups = net.factors.graph.independent_groups(findings, target)
     gains: dict[str, Floats] = {}
     with np.errstate(invalid="ignore"):
         for group in groups:
@@ -102,36 +100,21 @@ def _exp(values: Any) -> Floats:
         return np.exp(values)
 
 
-def _dependent_groups(
-    net: "Network", target: str, findings: Mapping[str, Finding]
-) -> list[list[str]]:
-    """The findings, split into groups that are independent of each other given the target."""
-    graph = net.factors.graph
-    known = {graph.number[target]}
-    among = graph.ancestry(graph.number[name] for name in [target, *findings])
-    leaders: dict[int, str] = {}
-    groups: dict[str, list[str]] = {}
-    for name in findings:
-        node = graph.number[name]
-        if name != target and node not in leaders:
-            leaders.update(dict.fromkeys(graph.linked([node], among, known) - known, name))
-        groups.setdefault(leaders.get(node, name), []).append(name)
-    return list(groups.values())
-
-
 def _log_likelihoods(
-    net: "Network", target: str, pair: Any, findings: Mapping[str, Finding]
+    net: NetworkBase, target: str, pair: Any, findings: Mapping[str, Finding]
 ) -> Floats:
     """log P(each state of the pair, the first n findings), with axes (n, state)."""
-    if isinstance(own := findings.get(target), int | np.ndarray):
-        weights = own[pair] if isinstance(own, np.ndarray) else 1.0 * (pair == own)
+    if target in findings:
         with np.errstate(divide="ignore"):
-            return (kernel.log_evidence(net, {target: pair}) + np.log(weights))[None]
-    reach = np.arange(len(findings)).repeat(2)
+            log_weights = np.log(findings[target].weights[pair])
+        return (kernel.log_evidence(net.factors, {target: pair}) + log_weights)[None]
+    # Two cases, one for each state, hold the first finding. The next two hold the first two.
+    last_held = np.arange(len(findings)).repeat(2)
     batch = {target: np.tile(pair, len(findings))}
     for position, (name, finding) in enumerate(findings.items()):
-        if isinstance(finding, np.ndarray):
-            batch[name] = np.where((reach >= position)[:, None], finding, 1.0)
+        held = last_held >= position
+        if finding.is_certain:
+            batch[name] = np.where(held, finding.state, -1).astype(np.int32)
         else:
-            batch[name] = np.where(reach >= position, finding, -1).astype(np.int32)
-    return kernel.log_evidence(net, batch).reshape(-1, 2)
+            batch[name] = np.where(held[:, None], finding.weights, 1.0)
+    return kernel.log_evidence(net.factors, batch).reshape(-1, 2)

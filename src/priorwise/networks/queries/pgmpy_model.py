@@ -5,24 +5,22 @@ pgmpy takes seconds to import, so each function imports it when called.
 
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
+from priorwise.networks.base import NetworkBase
 from priorwise.networks.elimination import kernel
-from priorwise.networks.nodes.findings import Finding
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.findings import Finding, encoded
 from priorwise.networks.nodes.table import Table
-
-if TYPE_CHECKING:
-    from priorwise.networks.network import Network
 
 # pgmpy multiplies plain floats, which start to lose digits near 1e-308.
 _LOWEST_LOG_EVIDENCE = np.log(1e-290)
 
 
-def to_pgmpy(net: "Network") -> Any:
+def to_pgmpy(net: NetworkBase) -> Any:
     """A new pgmpy model. Utility nodes are left out, and a node with no table has no CPD."""
     factors = net.factors
     return _model(
@@ -53,7 +51,7 @@ def from_pgmpy(model: Any) -> list[Table]:
     return tables
 
 
-def posterior(net: "Network", targets: list[str], findings: Mapping[str, Finding]) -> Floats:
+def posterior(net: NetworkBase, targets: list[str], findings: Mapping[str, Finding]) -> Floats:
     """The joint of `targets` by VariableElimination, for findings known to be possible."""
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         # pgmpy warns of its own use of its deprecated names.
@@ -64,23 +62,26 @@ def posterior(net: "Network", targets: list[str], findings: Mapping[str, Finding
     for node in sorted(graph.ancestry(graph.number[name] for name in [*targets, *findings])):
         table, array = net.tables[graph.names[node]], arrays[node]
         # Our kernel has answered without the missing tables, so any numbers will do for them.
-        shape = [graph.sizes[member] for member in graph.families[node]]
-        parts[table.name] = (table, np.full(shape, 1 / shape[-1]) if array is None else array)
+        if array is None:
+            array = np.full(table.shape, 1 / len(table.states))
+        parts[table.name] = table, array
     stand_ins = {name: array for name, (table, array) in parts.items() if table.missing}
-    if kernel.log_evidence(net, findings, tables=stand_ins)[0] < _LOWEST_LOG_EVIDENCE:
+    if (
+        kernel.log_evidence(net.factors, encoded(findings), tables=stand_ins)[0]
+        < _LOWEST_LOG_EVIDENCE
+    ):
         raise InputError("These findings are so many that pgmpy underflows. Leave out engine=.")
     evidence = {}
     for name, finding in findings.items():
         states = net.tables[name].states
-        if not isinstance(finding, np.ndarray) and name not in targets:
-            evidence[name] = states[finding]
+        if finding.is_certain and name not in targets:
+            evidence[name] = states[finding.state]
             continue
         # A likelihood is the same as seeing a child that has those probabilities (Pearl 1988).
-        seen = finding if isinstance(finding, np.ndarray) else np.arange(len(states)) == finding
         child = name
         while child in parts:
             child += " (seen)"
-        rows = np.stack([seen, 1.0 - seen], axis=-1)
+        rows = np.stack([finding.weights, 1 - finding.weights], axis=-1)
         table = Table(child, ["yes", "no"], rows, parents=name, parent_states=[states])
         parts[child], evidence[child] = (table, rows), "yes"
     joint = VariableElimination(_model(parts.values())).query(

@@ -1,27 +1,25 @@
 """One target's probabilities for many cases."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.options import as_list
-from priorwise.networks.cases import encoding as case_tables
+from priorwise.networks.base import NetworkBase
+from priorwise.networks.cases import encoding
 from priorwise.networks.elimination import routing
-from priorwise.networks.nodes.findings import Given
-
-if TYPE_CHECKING:
-    from priorwise.networks.network import Network
+from priorwise.networks.nodes.findings import Given, encoded
 
 
 def predict(
-    net: "Network", target: str, cases: case_tables.Cases, given: Given, ignore: Any
+    net: NetworkBase, target: str, cases: encoding.Cases, given: Given, ignore: Any
 ) -> pd.DataFrame:
     labels = net.labels
     target, common = labels.name(target), labels.findings(given)
-    loaded = case_tables.load(cases, labels)
-    index, findings = case_tables.encode(labels, loaded, ignore=as_list(ignore), target=target)
+    loaded = encoding.load(cases, labels)
+    index, findings = encoding.encode(labels, loaded, ignore=as_list(ignore), target=target)
     if not findings:
         raise InputError(
             f"No column gives a finding. The columns are {listed(h for h, _ in loaded.columns)}; "
@@ -32,10 +30,12 @@ def predict(
     columns = labels.nodes[target].index.view()
     if not len(index):
         return pd.DataFrame(index=index, columns=columns, dtype=float)
-    chances = routing.posterior(net, target, findings | common, len(index))
-    if len(rows := np.flatnonzero(np.isnan(chances[:, 0]))):
+    chances = routing.posterior(net.factors, target, findings | encoded(common), len(index))
+    impossible = np.flatnonzero(np.isnan(chances[:, 0]))
+    if len(impossible):
+        more = " and more" if len(impossible) > 8 else ""
         warn(
-            f"{len(rows):,} of {len(index):,} cases have findings that are impossible in this "
-            f"network, and are NaN: {loaded.name_rows(rows[:8])}{' and more' * (len(rows) > 8)}."
+            f"{len(impossible):,} of {len(index):,} cases have findings that are impossible in "
+            f"this network, and are NaN: {loaded.name_rows(impossible[:8])}{more}."
         )
     return pd.DataFrame(chances, index, columns, copy=False)

@@ -9,17 +9,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from priorwise.core.arrays import Floats, Positions
 from priorwise.core.errors import InputError
 from priorwise.models.protocol import Picture
 from priorwise.plots import panels, style
 from priorwise.plots.intervals import interval_name, row_labels
 from priorwise.results import labels as labelling
-from priorwise.results.estimate import Floats, Positions
 
-MOST_POINTS = 200
-MOST_PANELS = 80
-# Dishes' steps tangle sooner than their points do.
-_MOST_STEPPED = 4
+MAX_POINTS = 200
+MAX_PANELS = 80
+# Running totals overlap more than points do, so fewer treatments share one panel.
+_MAX_STEPPED = 4
 _CAUTION = "* has a caution: see the table of estimates"
 
 
@@ -27,9 +27,9 @@ def points(picture: Picture, ax: Axes | None, level: float) -> Axes | Figure:
     """A median and interval for each treatment, with its dishes alongside."""
     estimate, observed = picture.estimate, picture.observed
     count, own = len(estimate), ax is None
-    if count > MOST_POINTS:
+    if count > MAX_POINTS:
         raise InputError(
-            f"There are {count:,} estimates, and this plot holds at most {MOST_POINTS}. "
+            f"There are {count:,} estimates, and this plot holds at most {MAX_POINTS}. "
             "Name fewer columns in by=, or plot fit.estimate().select(...)."
         )
     column = _positions(estimate.labels, observed.index)
@@ -64,7 +64,7 @@ def curves(picture: Picture, ax: Axes | None, level: float) -> Axes | Figure:
     names = [name for name in estimate.labels.names if name != picture.axis]
     members = labelling.groups(estimate.labels, names)
     stepped = "dish" in observed
-    most = MOST_PANELS if own else len(style.PALETTE)
+    most = MAX_PANELS if own else len(style.PALETTE)
     if len(members) > most:
         raise InputError(
             f"There are {len(members):,} curves, and {'a figure' if own else 'one Axes'} holds at "
@@ -73,7 +73,7 @@ def curves(picture: Picture, ax: Axes | None, level: float) -> Axes | Figure:
     treatments = _only(estimate.labels, names)[[rows[0] for rows in members]]
     series = _positions(treatments, _only(observed.index, names))
     summary = estimate.summary(level)
-    together = not own or len(members) <= (_MOST_STEPPED if stepped else len(style.PALETTE))
+    together = not own or len(members) <= (_MAX_STEPPED if stepped else len(style.PALETTE))
     if together:
         axes = [style.axes(ax, (6.4, 4.4 + 0.1 * len(members)))]
     else:
@@ -95,7 +95,8 @@ def curves(picture: Picture, ax: Axes | None, level: float) -> Axes | Figure:
     title = f"Median and {interval_name(level, 'eti')}, with each dish's counts"
     if summary["median"].isna().any():
         title += "\nA band with no line: the data give only bounds"
-    title += f"\n{_CAUTION}" * bool(estimate.notes)
+    if estimate.notes:
+        title += f"\n{_CAUTION}"
     if together:
         axes[0].set(xlabel=along, ylabel=_name(picture))
         axes[0].set_title(title, size="medium")

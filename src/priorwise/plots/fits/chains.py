@@ -9,19 +9,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed, unknown
 from priorwise.core.options import as_list
 from priorwise.mcmc.diagnose import parameter_draws
 from priorwise.mcmc.fit import Fit
 from priorwise.plots import panels, style
-from priorwise.results.estimate import Floats
 from priorwise.results.verbs import diagnose
 
-MOST_PANELS = 12
+MAX_PANELS = 12
 
 
 def draw(
-    fit: Fit, kind: str, parameters: str | Iterable[str] | None, ax: Axes | None
+    fit: Fit, kind: str, ax: Axes | None, *, parameters: str | Iterable[str] | None = None
 ) -> Axes | Figure:
     """A panel for each parameter or, if there are many, for those with the lowest ESS."""
     names, draws = parameter_draws(fit)
@@ -33,9 +33,9 @@ def draw(
         )
     if kind == "rank" and (draws.shape[1] < 2 or not np.isfinite(draws[wanted]).all()):
         raise InputError("A rank plot needs two or more chains of numbers. Use kind='trace'.")
-    if len(wanted) > MOST_PANELS:
+    if len(wanted) > MAX_PANELS:
         ess = diagnose(fit).table[["ess_bulk", "ess_tail"]].fillna(0).to_numpy().min(axis=1)
-        shown = sorted(sorted(wanted, key=lambda at: ess[at])[:MOST_PANELS])
+        shown = sorted(sorted(wanted, key=lambda at: ess[at])[:MAX_PANELS])
 
     if len(shown) == 1:
         axes = [style.axes(ax, (6.4, 3.2))]

@@ -10,18 +10,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from priorwise.conjugate.exact import Exact
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.core.options import fraction, one_of
 from priorwise.mcmc.checks.cross_check import CrossCheck
 from priorwise.mcmc.checks.ppc import PredictiveCheck
-from priorwise.plots import exact as beta
+from priorwise.plots import exact as densities
 from priorwise.plots import panels, style
 from priorwise.plots.dispatch import plot
 from priorwise.plots.intervals import interval_name, intervals, row_labels
 from priorwise.results.draws import Draws
-from priorwise.results.estimate import Estimate, Floats
+from priorwise.results.estimate import Estimate
 
-MOST_ROWS = 40
+MAX_ROWS = 40
 _BINS = 40
 
 
@@ -51,9 +52,9 @@ def _predictive(
             repeats = check.replicated[:, rows["column"].iloc[0]]
             _among_repeats(panel, repeats, rows.iloc[0], whole=check.scales[name] == "count")
         else:
-            if len(rows) > MOST_ROWS:
-                title += f"\n(the {MOST_ROWS} most extreme of {len(rows):,})"
-            _beside_repeats(panel, rows.iloc[np.sort(rows["p"].to_numpy().argsort()[:MOST_ROWS])])
+            if len(rows) > MAX_ROWS:
+                title += f"\n(the {MAX_ROWS} most extreme of {len(rows):,})"
+            _beside_repeats(panel, rows.iloc[np.sort(rows["p"].to_numpy().argsort()[:MAX_ROWS])])
         panel.set_title(title, size="medium")
         panel.set_xlabel(name)
         if check.scales[name] == "proportion":
@@ -99,15 +100,15 @@ def over_density(ax: Axes, sampled: Draws, exact: Exact, level: float) -> None:
     limits = exact.summary(level)[["lower", "upper"]].to_numpy()[0]
     # The window takes in every draw, so that a chain which strayed is seen.
     bulk = np.append(limits, draws)
-    window = beta.density_window(a, b, bulk)
+    window = densities.density_window(a, b, bulk)
     edges = np.unique(np.linspace(bulk.min(), bulk.max(), _BINS + 1))
     label = f"{draws.size:,} draws by NUTS"
     ax.hist(draws, edges.tolist(), density=True, color="0.78", label=label)
     name = f"exact posterior {exact.posterior}"
-    beta.density_curve(ax, a[0], b[0], window, name, color=style.BLUE, linewidth=2)
+    densities.density_curve(ax, a[0], b[0], window, name, color=style.BLUE, linewidth=2)
     label = f"exact {interval_name(level, 'eti')}"
     ax.plot(limits, [0, 0], color=style.ORANGE, linewidth=4, clip_on=False, zorder=4, label=label)
-    beta.label_density_axes(ax, exact.name, window)
+    densities.label_density_axes(ax, exact.name, window)
 
 
 def _among_repeats(ax: Axes, repeats: Floats, row: pd.Series, whole: bool) -> None:
@@ -127,7 +128,8 @@ def _beside_repeats(ax: Axes, rows: pd.DataFrame) -> None:
     heights = np.arange(len(rows))
     ax.hlines(heights, rows["lower"], rows["upper"], "0.78", lw=6, label="middle 95% of repeats")
     for passed, marker in ((True, "o"), (False, "X")):
-        if (chosen := rows["passed"].to_numpy() == passed).any():
+        chosen = rows["passed"].to_numpy() == passed
+        if chosen.any():
             colour, label = _verdict(passed)
             values = rows["observed"].to_numpy()[chosen]
             ax.plot(values, heights[chosen], marker, color=colour, label=label)
@@ -136,10 +138,10 @@ def _beside_repeats(ax: Axes, rows: pd.DataFrame) -> None:
 
 
 def _side_by_side(ax: Axes, sampled: Draws, other: Estimate, level: float) -> None:
-    shown = np.arange(min(len(sampled), MOST_ROWS))
-    intervals(replace(sampled._subset(shown), notes={}), ax=ax, level=level)
+    shown = np.arange(min(len(sampled), MAX_ROWS))
+    intervals(replace(sampled.subset(shown), notes={}), ax=ax, level=level)
     ax.plot([], [], "o-", color=style.BLUE, label="NUTS")
-    summary = other._subset(shown).summary(level)[["lower", "median", "upper"]]
+    summary = other.subset(shown).summary(level)[["lower", "median", "upper"]]
     lower, median, upper = summary.where(np.isfinite(summary)).to_numpy().T
     ax.hlines(shown + 0.25, lower, upper, color=style.ORANGE)
     ax.plot(median, shown + 0.25, "s", color=style.ORANGE, ms=4, label="independent answer")
@@ -155,7 +157,7 @@ def _verdict(passed: bool) -> tuple[str, str]:
 
 
 def _height(rows: int) -> float:
-    return 1.3 + 0.22 * min(rows, MOST_ROWS)
+    return 1.3 + 0.22 * min(rows, MAX_ROWS)
 
 
 def _short(label: object) -> str:

@@ -9,18 +9,19 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from priorwise.core import options
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.networks.analyses.analysis import Analysis
 from priorwise.networks.analyses.scenarios import Scenarios
 from priorwise.networks.analyses.sensitivity import Sensitivity
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.wording import node_labels, state_labels
 from priorwise.plots import style
 from priorwise.plots.dispatch import plot
-from priorwise.plots.lettering import Ruler, node_labels, percent, state_labels, wrapped
+from priorwise.plots.lettering import Ruler, percent, wrapped
 
-MOST_ROWS = 200
-MOST_STATES = 21
-_TYPE = 9.0
+MAX_ROWS = 200
+MAX_STATES = 21
+_FONT_SIZE = 9.0
 _PLOT_WIDTH = 5.6
 _HATCHES = ("", "///", "...")
 _FILLS = (*style.PALETTE[:-1], "#F0E442")
@@ -45,8 +46,9 @@ def tornado(result: Sensitivity, *, most: int = 15, ax: Axes | None = None) -> A
     for end, side, colour in (("lowest", -1, style.ORANGE), ("highest", 1, style.BLUE)):
         values = rows[end].to_numpy(dtype=float)
         ax.barh(heights, values - baseline, 0.62, left=baseline, color=colour)
+        if_unmoved = "no effect" if end == "highest" else ""
         texts = [
-            "no effect" * (side > 0) if pd.isna(at) else wrapped(_state(result, name, at), 18, 1)[0]
+            if_unmoved if pd.isna(at) else wrapped(_state(result, name, at), 18, 1)[0]
             for name, at in zip(rows.index, rows[f"{end}_at"], strict=True)
         ]
         for text, value, height in zip(texts, values, heights, strict=True):
@@ -79,18 +81,19 @@ def scenario_bars(result: Scenarios, *, state: Any = None, ax: Axes | None = Non
     _check_rows(result, len(result))
     net, target = result.network, result.target
     chances = result["probability"].to_numpy(dtype=float)
-    if state is None and chances.shape[1] > MOST_STATES:
+    if state is None and chances.shape[1] > MAX_STATES:
         raise InputError(
-            f"{target} has {chances.shape[1]} states, and a stacked bar can tell {MOST_STATES} "
+            f"{target} has {chances.shape[1]} states, and a stacked bar can tell {MAX_STATES} "
             "apart. Choose one with state=."
         )
     chosen = None if state is None else net.labels.nodes[target].state(state)
-    ax, size = _axes(ax, _ticks(result.index), row=0.45, legend=chances.shape[1] * (state is None))
+    legend_entries = chances.shape[1] if state is None else 0
+    ax, size = _axes(ax, _ticks(result.index), row=0.45, legend=legend_entries)
     if chosen is None:
         _stack(ax, result, chances, size)
     else:
         baseline, values = result.baseline.to_numpy()[chosen], chances[:, chosen]
-        changes = [f" ({100 * c:+.1f} points)" * bool(abs(c) > 1e-12) for c in values - baseline]
+        changes = [f" ({100 * c:+.1f} points)" if abs(c) > 1e-12 else "" for c in values - baseline]
         texts = [percent(value) + change for value, change in zip(values, changes, strict=True)]
         bars = ax.barh(np.arange(len(values)), values, 0.62, color=style.BLUE)
         backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
@@ -143,8 +146,8 @@ def _check_rows(result: Analysis, count: int) -> None:
         raise InputError(
             "This table has lost its network. Plot the result, or rows chosen from it."
         )
-    if not 0 < count <= MOST_ROWS:
-        raise InputError(f"There are {count:,} rows to draw. A chart holds from 1 to {MOST_ROWS}.")
+    if not 0 < count <= MAX_ROWS:
+        raise InputError(f"There are {count:,} rows to draw. A chart holds from 1 to {MAX_ROWS}.")
 
 
 def _ticks(labels: Iterable[object]) -> list[list[str]]:
@@ -155,12 +158,12 @@ def _axes(
     ax: Axes | None, labels: list[list[str]], *, row: float = 0.32, legend: int = 0
 ) -> tuple[Axes, float]:
     """Axes with a labelled row for each label, and the size of type that fits them."""
-    margin = Ruler(_TYPE).widest(line for label in labels for line in label) / 72
+    margin = Ruler(_FONT_SIZE).widest(line for label in labels for line in label) / 72
     height = 1.4 + row * len(labels) + 0.12 * legend
-    size = _TYPE
+    size = _FONT_SIZE
     if ax is not None:
         depth = ax.bbox.height / ax.figure.dpi * 72 / len(labels) / max(map(len, labels))
-        size = min(_TYPE, max(depth / 1.2, 4.0))
+        size = min(_FONT_SIZE, max(depth / 1.2, 4.0))
     ax = style.axes(ax, (_PLOT_WIDTH + 0.8 + margin, height))
     ax.set_yticks(range(len(labels)), [style.plain("\n".join(label)) for label in labels])
     ax.set_ylim(len(labels) - 0.5, -0.5)

@@ -6,18 +6,19 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from priorwise.core.arrays import Floats
 from priorwise.core.display import number
+from priorwise.networks.nodes import numeric
 from priorwise.networks.nodes.findings import Finding
-from priorwise.networks.nodes.rows import Floats
 from priorwise.networks.nodes.table import Kind, Table
-from priorwise.networks.queries import summaries as predictions
-from priorwise.plots.lettering import Ruler, Words, percent, state_labels, wrapped
+from priorwise.networks.nodes.wording import finding_in_words, state_labels
+from priorwise.plots.lettering import Ruler, Words, percent, wrapped
 
 Mark = Literal["none", "observed", "uncertain", "set", "missing"]
 
-TYPE, LINE, BASELINE = 9.0, 12.0, 9.0
+FONT_SIZE, LINE, BASELINE = 9.0, 12.0, 9.0
 PAD, BAR = 5.0, 42.0
-_COLUMN = 25
+_STATES_IN_A_COLUMN = 25
 
 
 class Bar(NamedTuple):
@@ -31,7 +32,7 @@ class Bar(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shown:
+class NodeDisplay:
     """What is known of a node. `belief` is None if a table that it needs is missing."""
 
     table: Table
@@ -48,7 +49,7 @@ class Shown:
             return "set"
         if self.finding is None:
             return "missing" if self.table.missing else "none"
-        return "uncertain" if isinstance(self.finding, np.ndarray) else "observed"
+        return "observed" if self.finding.is_certain else "uncertain"
 
 
 @dataclass
@@ -64,14 +65,15 @@ class Box:
     bars: list[Bar] = field(default_factory=list)
 
 
-def box(node: Shown, ruler: Ruler, *, bars: bool) -> Box:
+def box(node: NodeDisplay, ruler: Ruler, *, bars: bool) -> Box:
     """The title, then a row for each state if `bars`, then notes."""
     title = wrapped(node.label, 22 if bars else 16, 5)
     notes = [line for note in _notes(node, bars) for line in wrapped(note, 26, 4)]
     labels = [wrapped(label, 24, 3) for label in state_labels(node.table)] if bars else []
-    columns = math.ceil(len(labels) / _COLUMN)
+    columns = math.ceil(len(labels) / _STATES_IN_A_COLUMN)
     figures = ["?"] * len(labels) if node.belief is None else list(map(percent, node.belief))
-    bold = node.mark in ("observed", "set")
+    known_state = node.finding.state if node.finding and node.finding.is_certain else None
+    bold = known_state is not None
     tail = ruler.widest(figures, bold=bold) + BAR + 2 * PAD
     row = PAD + ruler.widest((line for label in labels for line in label), bold=bold) + tail
     width = max(
@@ -84,11 +86,12 @@ def box(node: Shown, ruler: Ruler, *, bars: bool) -> Box:
     made.words += _centred(title, width, PAD / 2, bold=True)
 
     # Without a gap, it would be unclear where one wrapped label ends and the next begins.
-    apart = PAD * any(len(label) > 1 for label in labels)
-    for column, states in enumerate(np.array_split(range(len(labels)), columns) if labels else ()):
+    apart = PAD if any(len(label) > 1 for label in labels) else 0
+    states_by_column = np.array_split(range(len(labels)), columns) if labels else []
+    for column, states in enumerate(states_by_column):
         left, right, top = width * column / columns, width * (column + 1) / columns, head + PAD / 2
         for state in states:
-            chosen = bold and state == node.finding
+            chosen = state == known_state
             middle = top + LINE * (len(labels[state]) - 1) / 2
             for line in labels[state]:
                 made.words.append(Words(line, left + PAD, top + BASELINE, "left", chosen))
@@ -115,23 +118,13 @@ def _centred(lines: list[str], width: float, top: float, *, bold: bool = False) 
     ]
 
 
-def finding_in_words(table: Table, finding: Finding) -> str:
-    """A state, "low or high", or "likelihood 1 : 0.25"."""
-    labels = state_labels(table)
-    if not isinstance(finding, np.ndarray):
-        return labels[finding]
-    if np.isin(finding, (0, 1)).all():
-        return " or ".join(labels[state] for state in np.flatnonzero(finding))
-    return "likelihood " + " : ".join(f"{weight:.2g}" for weight in finding)
-
-
-def _notes(node: Shown, bars: bool) -> list[str]:
+def _notes(node: NodeDisplay, bars: bool) -> list[str]:
     table, notes = node.table, []
-    if node.belief is not None and predictions.is_numeric(table):
-        if node.belief[predictions.open_ended(table)].any():
+    if node.belief is not None and numeric.is_numeric(table):
+        if node.belief[numeric.open_ended(table)].any():
             notes.append("no mean: open-ended bin")
         else:
-            mean, variance = predictions.moments(table, node.belief)
+            mean, variance = numeric.moments(table, node.belief)
             notes.append(f"mean {number(float(mean))}, SD {number(math.sqrt(variance))}")
     if table.kind == "utility":
         notes.append("utility" if node.utility is None else f"mean utility {number(node.utility)}")

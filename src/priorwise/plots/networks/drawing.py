@@ -11,16 +11,16 @@ from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.text import Text
 
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, warn
-from priorwise.networks.nodes.rows import Floats
 from priorwise.plots import style
 from priorwise.plots.lettering import Ruler, Words, wrapped
-from priorwise.plots.networks.boxes import BAR, BASELINE, LINE, TYPE, Box
-from priorwise.plots.networks.layers import ARROW, Layout, Link
+from priorwise.plots.networks.boxes import BAR, BASELINE, FONT_SIZE, LINE, Box
+from priorwise.plots.networks.layers import ARROW, Link, Placement
 
-SMALL_TYPE, SMALLEST_TYPE = 4.0, 2.0
+SMALL_FONT, SMALLEST_FONT = 4.0, 2.0
 _MARGIN = 8.0
-_MOST_ZOOM = 1.4
+_MAX_ZOOM = 1.4
 # Hinting rounds type to whole pixels, and rounding such small type up would overfill a box.
 _FEW_PIXELS = 10
 # A new figure's longest side and area, in inches, which keep its bitmap within memory.
@@ -51,7 +51,7 @@ class _Scaler(Artist):
     def draw(self, renderer: Any) -> None:
         ax: Any = self.axes
         scale = ax.bbox.width / ax.figure.dpi * 72 / abs(ax.viewLim.width)
-        size, pixel = TYPE * scale, 72 / ax.figure.dpi
+        size, pixel = FONT_SIZE * scale, 72 / ax.figure.dpi
         if isinstance(renderer, RendererAgg) and size < _FEW_PIXELS * pixel:
             size = max(size // pixel, 1) * pixel
         for text in self._texts:
@@ -63,7 +63,7 @@ class _Scaler(Artist):
 def draw(
     ax: Axes | None,
     boxes: Sequence[Box],
-    layout: Layout,
+    placement: Placement,
     *,
     cut: Collection[Link],
     title: str,
@@ -72,9 +72,9 @@ def draw(
 ) -> Axes:
     """The whole picture. The links in `cut` are dotted."""
     sizes = np.array([(box.width, box.height) for box in boxes])
-    corners = layout.centres - sizes / 2
-    low, high = layout.bounds(sizes)
-    letters = int(np.clip((high - low)[0] / (0.62 * TYPE), 40, 150))
+    corners = placement.centres - sizes / 2
+    low, high = placement.bounds(sizes)
+    letters = int(np.clip((high - low)[0] / (0.62 * FONT_SIZE), 40, 150))
     above = wrapped(title, letters, 2) if title else []
     below = [line for note in notes for line in wrapped(note, letters, 6)]
     high[0] = max(high[0], low[0] + max(ruler.widest(above, bold=True), ruler.widest(below)))
@@ -89,16 +89,16 @@ def draw(
         words += [line._replace(x=line.x + x, y=line.y + y) for line in box.words]
 
     ax = _page(ax, low - _MARGIN, high + _MARGIN)
-    parts = _links(layout.routes, cut) | _frames(boxes, corners) | _bars(boxes, corners)
+    parts = _links(placement.routes, cut) | _frames(boxes, corners) | _bars(boxes, corners)
     # A link that passes behind a box shows through, or it would seem to start there.
-    solid = [route for link, route in layout.routes.items() if link not in cut]
+    solid = [route for link, route in placement.routes.items() if link not in cut]
     parts["through"] = LineCollection(solid, colors=_LINK, linewidths=0.8, alpha=0.22)
     for name, collection in parts.items():
         collection.set(gid=name, zorder=1, in_layout=False)
         ax.add_collection(collection, autolim=False)
     plain: dict[str, Any] = {"parse_math": False, "usetex": False, "in_layout": False}
     texts = [
-        Text(x, y, text, ha=align, weight=700 if bold else 400, size=TYPE, color=_INK, **plain)
+        Text(x, y, text, ha=align, weight=700 if bold else 400, size=FONT_SIZE, color=_INK, **plain)
         for text, x, y, align, bold in words
     ]
     for artist in (*texts, _Scaler(texts, list(parts.values()))):
@@ -114,18 +114,18 @@ def _page(ax: Axes | None, low: Floats, high: Floats) -> Axes:
     else:
         room = space(ax)
     scale = (room / inches).min()
-    if TYPE * scale < SMALL_TYPE:
+    if FONT_SIZE * scale < SMALL_FONT:
         message = (
             f"The picture is {inches[0]:.0f} by {inches[1]:.0f} inches at full size, so on "
-            f"{room[0]:.1f} by {room[1]:.1f} its type would be {TYPE * scale:.1f} points. Give "
-            f"{'' if ax is None else 'larger axes or none, '}fewer nodes=, or bars=False."
+            f"{room[0]:.1f} by {room[1]:.1f} its type would be {FONT_SIZE * scale:.1f} points. "
+            f"Give {'' if ax is None else 'larger axes or none, '}fewer nodes=, or bars=False."
         )
-        if TYPE * scale < SMALLEST_TYPE:
+        if FONT_SIZE * scale < SMALLEST_FONT:
             raise InputError(message)
         warn(message)
     if ax is None:
         ax = plt.figure(figsize=tuple(room), layout="none").add_axes((0, 0, 1, 1))
-    middle, half = (low + high) / 2, (high - low) / 2 * max(1, scale / _MOST_ZOOM)
+    middle, half = (low + high) / 2, (high - low) / 2 * max(1, scale / _MAX_ZOOM)
     (left, top), (right, bottom) = middle - half, middle + half
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     ax.set_axis_off()

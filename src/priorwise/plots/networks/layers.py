@@ -12,7 +12,7 @@ import numpy as np
 from fast_sugiyama import from_edges
 from scipy.optimize import isotonic_regression
 
-from priorwise.networks.nodes.rows import Floats
+from priorwise.core.arrays import Floats
 
 Link = tuple[int, int]
 
@@ -25,7 +25,7 @@ _STEPS = np.linspace(0, 1, 17)[:, None]
 _CURVE = np.array([1, 3, 3, 1]) * _STEPS ** np.arange(4) * (1 - _STEPS) ** np.arange(4)[::-1]
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     """The centre of each box, and each link as points from its parent's edge to its child's."""
 
     centres: Floats
@@ -46,7 +46,7 @@ class _Part(NamedTuple):
     size: Floats
 
 
-def layered(sizes: Floats, links: list[Link], aspect: float) -> Layout:
+def layered(sizes: Floats, links: list[Link], aspect: float) -> Placement:
     """Layers down the page, or across it if that suits a page of this width to height better."""
     graphs = _sugiyama(links)
     linked = {node for link in links for node in link}
@@ -54,9 +54,9 @@ def layered(sizes: Floats, links: list[Link], aspect: float) -> Layout:
     graphs.sort(key=lambda graph: (-len(graph[0]), min(graph[0])))
     down = _packed([_spaced(*graph, sizes) for graph in graphs], len(sizes), aspect)
     turned = _packed([_spaced(*graph, sizes[:, ::-1]) for graph in graphs], len(sizes), 1 / aspect)
-    across = Layout(turned.centres[:, ::-1], {k: v[:, ::-1] for k, v in turned.routes.items()})
+    across = Placement(turned.centres[:, ::-1], {k: v[:, ::-1] for k, v in turned.routes.items()})
 
-    def page(layout: Layout) -> float:
+    def page(layout: Placement) -> float:
         return float((np.ptp(layout.bounds(sizes), axis=0) / (aspect, 1)).max())
 
     return across if page(across) < 0.85 * page(down) else down
@@ -137,10 +137,13 @@ def _along_layers(
         span = slice(index[layer[0]], index[layer[-1]] + 1)
         x[span] = least - least[-1] / 2
         rows.append((span, least))
-    for sweep in range(_SWEEPS if steps else 0):
-        for span, least in rows[:: -1 if sweep % 2 else 1]:
+    sweeps = _SWEEPS if steps else 0
+    for _ in range(sweeps):
+        for span, least in rows:
             wanted = np.bincount(own, x[other])[span] / degree[span]
             x[span] = least + isotonic_regression(wanted - least, weights=degree[span]).x
+        # Sweeps go down and up in turn.
+        rows.reverse()
     return dict(zip(index, x.tolist(), strict=True))
 
 
@@ -160,11 +163,11 @@ def _ports(
     return ports
 
 
-def _packed(parts: list[_Part], count: int, aspect: float) -> Layout:
+def _packed(parts: list[_Part], count: int, aspect: float) -> Placement:
     """The parts in rows, like words on a page."""
     area = sum((part.size + 2 * GAP).prod() for part in parts)
     width = max(np.sqrt(area * aspect), *(part.size[0] for part in parts))
-    layout = Layout(np.zeros((count, 2)), {})
+    layout = Placement(np.zeros((count, 2)), {})
     corner, bottom = np.zeros(2), 0.0
     for part in parts:
         if corner[0] + part.size[0] > width:

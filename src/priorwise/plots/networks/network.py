@@ -8,19 +8,18 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from priorwise.core import options
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
-from priorwise.networks.elimination.factors import MissingTable
-from priorwise.networks.elimination.planning import TooLarge
+from priorwise.networks.elimination.kernel import MissingTable, TooLarge
 from priorwise.networks.network import Network, Nodes
-from priorwise.networks.nodes.findings import Finding, Given
-from priorwise.networks.nodes.rows import Floats
+from priorwise.networks.nodes.findings import Finding, Given, certain
+from priorwise.networks.nodes.wording import finding_in_words, node_labels
+from priorwise.networks.posterior.estimate import belief_intervals
 from priorwise.plots.dispatch import plot
 from priorwise.plots.intervals import interval_name
-from priorwise.plots.lettering import Ruler, node_labels
-from priorwise.plots.networks import drawing as network_drawing
-from priorwise.plots.networks import layers as network_layout
-from priorwise.plots.networks import saved_positions as network_positions
-from priorwise.plots.networks.boxes import TYPE, Shown, box, finding_in_words
+from priorwise.plots.lettering import Ruler
+from priorwise.plots.networks import drawing, layers, saved_positions
+from priorwise.plots.networks.boxes import FONT_SIZE, NodeDisplay, box
 
 MOST = {"nodes": 300, "links": 1000, "states": 3000}
 _PAGE_ASPECT = 1.3
@@ -59,24 +58,25 @@ def picture(
     states = sum(len(table.states) for table in tables) if bars else 0
     _check_size(nodes=len(names), links=len(links), states=states)
 
-    seen, forced = net.labels.findings(given), net.labels.findings(intervene)
-    if both := [name for name in forced if name in seen]:
+    observed, forced = net.labels.findings(given), net.labels.findings(intervene)
+    if both := [name for name in forced if name in observed]:
         raise InputError(f"{listed(both)} is in both given= and intervene=. Leave one out.")
     asked = net.intervene(intervene) if intervene is not None and forced else net
-    findings, labels = seen | forced, node_labels(net.tables.values())
+    findings, labels = observed | forced, node_labels(net.tables.values())
     beliefs, utilities = _answers(asked, names, given) if bars else ({}, {})
     sampling = {"level": level, "seed": seed, "experience": experience}
     ranges = _intervals(asked, given=given, **sampling) if intervals else {}
-    ruler = Ruler(TYPE)
+    known = set(certain(findings))
+    ruler = Ruler(FONT_SIZE)
     boxes = [
         box(
-            Shown(
+            NodeDisplay(
                 net.tables[name],
                 labels[name],
                 belief=beliefs.get(name),
                 finding=findings.get(name),
                 intervened=name in forced,
-                interval=None if isinstance(findings.get(name), int) else ranges.get(name),
+                interval=None if name in known else ranges.get(name),
                 utility=utilities.get(name),
             ),
             ruler,
@@ -86,18 +86,20 @@ def picture(
     ]
 
     sizes = np.array([(box.width, box.height) for box in boxes])
-    aspect = _PAGE_ASPECT if ax is None else float(np.divide(*network_drawing.space(ax)))
+    aspect = _PAGE_ASPECT if ax is None else float(np.divide(*drawing.space(ax)))
     if layout == "saved":
-        placed = network_positions.saved([t.position for t in tables], sizes, links, aspect)
+        placed = saved_positions.saved([t.position for t in tables], sizes, links, aspect)
     else:
-        placed = network_layout.layered(sizes, links, aspect)
+        placed = layers.layered(sizes, links, aspect)
     cut = {link for link in links if names[link[1]] in forced}
     notes = _notes(net, names, findings, forced, bars)
-    notes += ["Dotted links are cut by an intervention."] * bool(cut)
-    notes += [f"Whiskers: {interval_name(level, 'eti')}s."] * intervals
-    # Whoever brings axes is composing a figure, and will give it titles.
+    if cut:
+        notes.append("Dotted links are cut by an intervention.")
+    if intervals:
+        notes.append(f"Whiskers: {interval_name(level, 'eti')}s.")
+    # A user who gives axes is composing a figure, and will add their own title.
     title = net.title if ax is None else ""
-    return network_drawing.draw(ax, boxes, placed, cut=cut, title=title, notes=notes, ruler=ruler)
+    return drawing.draw(ax, boxes, placed, cut=cut, title=title, notes=notes, ruler=ruler)
 
 
 def _check_size(**counts: int) -> None:
@@ -122,7 +124,8 @@ def _answers(
     for name in names:
         table = net.tables[name]
         if table.states and name not in beliefs:
-            if (belief := _joint(net, [name], given)) is not None:
+            belief = _joint(net, [name], given)
+            if belief is not None:
                 beliefs[name] = belief
         elif table.utilities is not None:
             # The joint of many parents can be out of reach while every belief is not.
@@ -141,8 +144,6 @@ def _joint(net: Network, names: list[str], given: Given) -> Floats | None:
 
 
 def _intervals(net: Network, **settings: Any) -> dict[str, Floats]:
-    from priorwise.networks.posterior.estimate import belief_intervals
-
     found = belief_intervals(net, **settings)
     return {name: ends[["lower", "upper"]].to_numpy() for name, ends in found.items()}
 
@@ -165,7 +166,8 @@ def _notes(
         if name not in names
     ]:
         notes.append(f"Also given: {listed(hidden, between='; ')}.")
-    if bars and (unused := [labels[name] for name in net.findings if name not in findings]):
+    unused = [labels[name] for name in net.findings if name not in findings]
+    if bars and unused:
         notes.append(f"Saved findings not applied: {listed(unused, between='; ')}.")
     undecided = (t for t in net.tables.values() if t.kind == "decision" and t.name not in findings)
     if bars and any(table.probabilities is None for table in undecided):

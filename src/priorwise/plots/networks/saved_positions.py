@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from priorwise.networks.nodes.rows import Floats
-from priorwise.plots.networks.layers import GAP, Layout, Link, layered
+from priorwise.core.arrays import Floats
+from priorwise.plots.networks.layers import GAP, Link, Placement, layered
 
 Position = tuple[float, float] | None
 
@@ -15,7 +15,9 @@ _BOWS = (0, *(side * bow for bow in (15, 30, 45, 60, 80, 105, 135) for side in (
 _STEPS = np.linspace(0, 1, 65)[:, None]
 
 
-def saved(positions: Sequence[Position], sizes: Floats, links: list[Link], aspect: float) -> Layout:
+def saved(
+    positions: Sequence[Position], sizes: Floats, links: list[Link], aspect: float
+) -> Placement:
     """Whatever is left of or above another node stays so.
 
     Nodes with no position, or on the very spot of an earlier one, go in layers underneath.
@@ -33,10 +35,10 @@ def saved(positions: Sequence[Position], sizes: Floats, links: list[Link], aspec
     if rest := {node: n for n, node in enumerate(sorted(set(range(len(sizes))) - set(placed)))}:
         own = [(rest[a], rest[b]) for a, b in links if a in rest and b in rest]
         below = layered(sizes[list(rest)], own, 2 * aspect).centres
-        low, high = Layout(centres[placed], {}).bounds(sizes[placed])
+        low, high = Placement(centres[placed], {}).bounds(sizes[placed])
         shift = ((low[0] + high[0]) / 2 - below[:, 0].mean(), high[1] + 2 * _ARROW_ROOM)
         centres[list(rest)] = below + shift
-    return Layout(centres, {link: _route(link, centres, sizes) for link in links})
+    return Placement(centres, {link: _route(link, centres, sizes) for link in links})
 
 
 def _apart(points: Floats, needed: Floats) -> Floats:
@@ -45,7 +47,8 @@ def _apart(points: Floats, needed: Floats) -> Floats:
     points = points / np.abs(points).max()
     points = (points - points.min(axis=0)) / np.ptp(points, axis=0).max()
     clearance = np.abs(points[:, None] - points) / needed
-    np.fill_diagonal(best := clearance.max(axis=2), np.inf)
+    best = clearance.max(axis=2)
+    np.fill_diagonal(best, np.inf)
     # A pair is kept apart along the axis on which it is already the clearer.
     along = clearance.argmax(axis=2)
     scale = 0.8 / np.quantile(best.min(axis=1), 0.75)

@@ -11,7 +11,7 @@ _PROBABILITY = {"p", "prob", "probability", "probabilities", "prior", "belief", 
 
 
 @dataclass
-class Block:
+class TypedTable:
     """A header, the rows below it and the titles above it. `name` is one given in the header."""
 
     titles: list[Line]
@@ -20,11 +20,11 @@ class Block:
     name: str = ""
 
 
-def blocks_of(lines: list[Line]) -> tuple[list[Block], list[Line]]:
+def blocks_of(lines: list[Line]) -> tuple[list[TypedTable], list[Line]]:
     """The tables of a sheet, and the lines of text after the last."""
-    blocks: list[Block] = []
+    blocks: list[TypedTable] = []
     titles: list[Line] = []
-    block: Block | None = None
+    block: TypedTable | None = None
     for index, line in enumerate(lines):
         below = lines[index + 1] if index + 1 < len(lines) else None
         if block and not block.rows and _completes(block.header, line):
@@ -41,13 +41,13 @@ def blocks_of(lines: list[Line]) -> tuple[list[Block], list[Line]]:
                 titles.append(block.header)
             lone_number = below is not None and below.has_numbers and below.filled == line.filled
             if len(line.filled) > 1 or (lone_number and not line.has_numbers):
-                block = Block(titles, line)
+                block = TypedTable(titles, line)
             else:
                 block = None
                 titles.append(line)
     if block and not block.rows:
         titles.append(block.header)
-    return [_laid_flat(block) for block in blocks], titles
+    return [_transposed(block) for block in blocks], titles
 
 
 def _completes(upper: Line, lower: Line) -> bool:
@@ -60,14 +60,14 @@ def _completes(upper: Line, lower: Line) -> bool:
     )
 
 
-def _join(block: Block, lower: Line) -> None:
+def _join(block: TypedTable, lower: Line) -> None:
     upper, last = block.header, block.header.filled[-1]
     values = [*upper.values[:last], *lower.values[last:]]
     filled = sorted({*upper.filled, *lower.filled})
     block.name, block.header = upper.text(last), replace(lower, values=values, filled=filled)
 
 
-def _is_unfinished(block: Block, line: Line, below: Line | None) -> bool:
+def _is_unfinished(block: TypedTable, line: Line, below: Line | None) -> bool:
     """Whether a line with no numbers lies among the rows, so that it is a row too."""
     above = block.rows[-1] if block.rows else block.header
     among = line.row == above.row + 1 and below is not None and below.has_numbers
@@ -76,7 +76,7 @@ def _is_unfinished(block: Block, line: Line, below: Line | None) -> bool:
     return among and line.filled[-1] < block.header.filled[-1]
 
 
-def _laid_flat(block: Block) -> Block:
+def _transposed(block: TypedTable) -> TypedTable:
     """A table with its states down one column and probabilities beside, turned on its side."""
     header, rows = block.header, block.rows
     if len(header.filled) != 2:
@@ -105,7 +105,7 @@ def _laid_flat(block: Block) -> Block:
         )
         for column in (left, right)
     )
-    return Block(block.titles, states, [entries], name)
+    return TypedTable(block.titles, states, [entries], name)
 
 
 @dataclass(frozen=True)

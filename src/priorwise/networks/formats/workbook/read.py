@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from priorwise.core import cells
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, unknown
 from priorwise.networks.formats import native
-from priorwise.networks.formats.drafts import Axes, Draft, Found
-from priorwise.networks.formats.workbook.rows import Line, Rows, lines_of
+from priorwise.networks.formats.drafts import Axes, Contents, Draft
+from priorwise.networks.formats.workbook.rows import Line, TableRows, lines_of
 from priorwise.networks.formats.workbook.typed_tables import add_tables
-from priorwise.networks.nodes.rows import Floats
 from priorwise.sheets.grids import Grid
 
 NODES = ["node", "sheet", "kind", "title", "description", "x", "y", "finding"]
@@ -18,29 +18,32 @@ STATES = ["node", "state", "title", "value", "from", "to"]
 EXPERIENCE = "experience"
 
 
-def read(grids: dict[str, Grid]) -> Found:
+def read(grids: dict[str, Grid]) -> Contents:
     """The nodes of a workbook of ours, and those of any tables typed by hand."""
     sheets = {
         name: lines_of(grid, f"sheet {name!r}, " if len(grids) > 1 else "")
         for name, grid in grids.items()
     }
-    sheets, found = {name: lines for name, lines in sheets.items() if lines}, Found()
+    sheets, contents = {name: lines for name, lines in sheets.items() if lines}, Contents()
     for name, lines in list(sheets.items()):
         if lines[0].values[lines[0].filled[0]] == native.FORMAT:
             del sheets[name]
-            _add_own(lines, sheets, found)
+            _add_own(lines, sheets, contents)
             break
-    add_tables(sheets, found)
-    return found
+    add_tables(sheets, contents)
+    return contents
 
 
-def _add_own(about: list[Line], sheets: dict[str, list[Line]], found: Found) -> None:
+def _add_own(about: list[Line], sheets: dict[str, list[Line]], contents: Contents) -> None:
     """Add the nodes that the workbook lists, and take their sheets out of `sheets`."""
     facts = {
         line.text(line.filled[0]): line.label(line.filled[1]) for line in about if line.filled[1:]
     }
     native.check_version(facts.get("version"))
-    found.title, found.paragraphs = str(facts.get("title", "")), [str(facts.get("description", ""))]
+    contents.title, contents.paragraphs = (
+        str(facts.get("title", "")),
+        [str(facts.get("description", ""))],
+    )
     named = {}
     for line, at in _records(sheets, "Nodes", NODES):
         name, kind = str(line.label(at["node"])), cells.folded(line.text(at["kind"])) or "chance"
@@ -49,11 +52,9 @@ def _add_own(about: list[Line], sheets: dict[str, list[Line]], found: Found) -> 
         if {at["x"], at["y"]} & set(line.filled):
             draft.about["position"] = [line.number(at[axis]) for axis in "xy"]
         if text := str(line.label(at["finding"])).strip():
-            typed = text[0] not in '"[{' and not re.fullmatch(
-                r"-?\d[\d.e+-]*|true|false|null", text
-            )
-            found.findings[name] = text if typed else native.restored(native.loads(text))
-        found.drafts.append(draft)
+            is_json = text[0] in '"[{' or re.fullmatch(r"-?\d[\d.e+-]*|true|false|null", text)
+            contents.findings[name] = native.restored(native.loads(text)) if is_json else text
+        contents.drafts.append(draft)
     details = _records(sheets, "States", STATES)
     waiting = dict(named)
     for sheet, lines in list(sheets.items()):
@@ -63,7 +64,8 @@ def _add_own(about: list[Line], sheets: dict[str, list[Line]], found: Found) -> 
                 _add_table(waiting.pop(name), line, lines[index + 1], lines[index + 2 :])
                 del sheets[sheet]
                 break
-    for draft in waiting.values():
+    if waiting:
+        draft = next(iter(waiting.values()))
         raise InputError(f"{draft.place}: no sheet has a table below the name {draft.name!r}.")
     _add_details(details, named)
 
@@ -97,7 +99,7 @@ def _add_table(draft: Draft, over: Line, header: Line, lines: list[Line]) -> Non
     lines = [line for line in lines if line.filled[0] <= max(header.filled + counts)]
     while lines and len(lines[-1].filled) == 1 and not lines[-1].has_numbers:
         lines.pop()
-    rows = Rows(lines, parents, own)
+    rows = TableRows(lines, parents, own)
 
     def entries(axes: Axes) -> Floats | None:
         if counts and rows.lines:
@@ -114,12 +116,14 @@ def _add_details(records: list[tuple[Line, dict[str, int]]], named: dict[str, Dr
         name, state = str(line.label(at["node"])), str(line.label(at["state"]))
         if name not in named:
             raise unknown("node", name, named, place=line.place(at["node"]))
-        if state not in (states := _texts(named[name])):
+        states = _texts(named[name])
+        if state not in states:
             raise unknown(f"state of {name}", state, states, place=line.place(at["state"]))
         given.setdefault(name, {})[state] = line
     for name, by_state in given.items():
         draft, at = named[name], records[0][1]
-        for state in _texts(draft) - by_state.keys():
+        if absent := _texts(draft) - by_state.keys():
+            state = min(absent)
             raise InputError(f"the sheet 'States' has no row for the state {state!r} of {name}.")
         lines = [by_state[str(state)] for state in draft.states]
         draft.about["state_titles"] = [str(line.label(at["title"])) for line in lines]

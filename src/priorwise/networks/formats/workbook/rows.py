@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from priorwise.core import cells
+from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, unknown
-from priorwise.networks.formats.drafts import Axes, Draft, gathered
-from priorwise.networks.nodes.rows import Floats, State, normalised
+from priorwise.networks.formats.drafts import Axes, Draft, ordered_rows
+from priorwise.networks.nodes.rows import State, normalised
 from priorwise.sheets.cell_codes import column_letters
 from priorwise.sheets.grids import Grid
 
@@ -94,7 +95,7 @@ def readings(value: Any) -> list[float]:
 
 
 @dataclass(frozen=True)
-class Rows:
+class TableRows:
     """The lines below a header, and what their columns hold."""
 
     lines: Sequence[Line]
@@ -112,7 +113,8 @@ class Rows:
         )
         if np.isnan(entries).all():
             return None
-        for row, column in np.argwhere(np.isnan(entries)):
+        if np.isnan(entries).any():
+            row, column = np.argwhere(np.isnan(entries))[0]
             raise InputError(
                 f"{self.lines[row].place(self.entries[column])} is empty. "
                 f"Give every entry of {draft.name}, with 0 where it is zero."
@@ -137,14 +139,12 @@ class Rows:
             self._states(column, parent, axis)
             for column, parent, axis in zip(self.parents, draft.parents, axes, strict=True)
         ]
-        return gathered(draft, axes, columns, entries, lambda row: self.lines[row].place())
+        return ordered_rows(draft, axes, columns, entries, lambda row: self.lines[row].place())
 
     def _states(self, column: int, parent: str, states: Sequence[State]) -> list[int]:
         """The state in each line. A cell left empty repeats the one above it."""
         exact = {str(state): index for index, state in enumerate(states)}
-        loose: dict[str, list[int]] = {}
-        for index, state in enumerate(states):
-            loose.setdefault(cells.folded(state), []).append(index)
+        names = cells.Names(states)
         found: list[int] = []
         for line in self.lines:
             label = str(line.label(column))
@@ -152,8 +152,8 @@ class Rows:
                 found.append(exact[label])
             elif str(line.values[column]) in exact:
                 found.append(exact[str(line.values[column])])
-            elif len(near := loose.get(cells.folded(label), [])) == 1:
-                found.append(near[0])
+            elif len(names.find(label)) == 1:
+                found += names.find(label)
             elif cells.folded(label) in _DITTO and found:
                 found.append(found[-1])
             else:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 
 from priorwise.core import cells
 from priorwise.core.errors import InputError, unknown
-from priorwise.networks.formats.drafts import Draft, Found
-from priorwise.networks.formats.workbook.blocks import Block, blocks_of
-from priorwise.networks.formats.workbook.rows import Line, Rows, readings
+from priorwise.networks.formats.drafts import Contents, Draft
+from priorwise.networks.formats.workbook.blocks import TypedTable, blocks_of
+from priorwise.networks.formats.workbook.rows import Line, TableRows, readings
 
 _NOT_NAMES = {"", "state", "states", "node", "variable"}
 _TOTALS = {"", "total", "sum", "check"}
@@ -21,36 +21,40 @@ _CONDITIONAL = re.compile(r"(?:p|pr) ?\(([^|]+?) ?(?:\|.*)?\)", re.I)
 _PASSED_OVER = "No table was found at these cells, and their rows were not read"
 
 
-def add_tables(sheets: Mapping[str, list[Line]], found: Found) -> None:
+def add_tables(sheets: Mapping[str, list[Line]], contents: Contents) -> None:
     """Add a node for each table in `sheets`. Their parents may be nodes that were found earlier."""
-    blocks: list[tuple[Block, str]] = []
+    blocks: list[tuple[TypedTable, str]] = []
     for sheet, lines in sheets.items():
         own, after = blocks_of(lines)
         named = len(own) == 1 and not _DEFAULT_SHEET.fullmatch(cells.folded(sheet))
         blocks += [(block, cells.tidy(sheet) if named else "") for block in own]
         text = [line for block in own for line in block.titles] + after
-        for line in [line for line in text if len(line.filled) > 1] or ([] if own else text[:1]):
-            found.note(line.place(), _PASSED_OVER)
-    if not blocks and not found.drafts:
+        passed_over = [line for line in text if len(line.filled) > 1]
+        if not own and not passed_over:
+            passed_over = text[:1]
+        for line in passed_over:
+            contents.note(line.place(), _PASSED_OVER)
+    if not blocks and not contents.drafts:
         raise InputError(
             "no table was found. Each needs the node's name, then a header of its parents and its "
             "states, then rows of probabilities."
         )
     names = _names(blocks)
-    known = [*(draft.name for draft in found.drafts), *names]
+    known = [*(draft.name for draft in contents.drafts), *names]
     spellings = {cells.folded(name): name for name in known} | {name: name for name in known}
     for (block, _), name in zip(blocks, names, strict=True):
-        found.drafts.append(_draft(block, name, spellings))
+        contents.drafts.append(_draft(block, name, spellings))
 
 
 def _bare(title: str) -> str:
     """The name in a title such as "Table 2: P(Habitat | Rain)"."""
     for pattern in (_PREFIX, _CONDITIONAL):
-        title = match[1] if (match := pattern.fullmatch(title)) else title
+        if match := pattern.fullmatch(title):
+            title = match[1]
     return title.partition(" | ")[0].removesuffix(":").removesuffix("(%)").strip()
 
 
-def _corner(block: Block) -> str | None:
+def _corner(block: TypedTable) -> str | None:
     """The header's first cell, if it stands over no number in a table of one row."""
     first = block.header.filled[0]
     if len(block.rows) > 1 or readings(block.rows[0].values[first]):
@@ -58,7 +62,7 @@ def _corner(block: Block) -> str | None:
     return block.header.text(first) if len(block.header.filled) > 2 else None
 
 
-def _titles(block: Block) -> list[str]:
+def _titles(block: TypedTable) -> list[str]:
     """The names that a table's titles could give, from the likeliest."""
     nearest = len(block.titles) - 1
     while nearest > 0 and block.titles[nearest - 1].row + 1 == block.titles[nearest].row:
@@ -68,11 +72,13 @@ def _titles(block: Block) -> list[str]:
     return sorted(names[nearest:], key=len) + names[:nearest][::-1]
 
 
-def _names(blocks: list[tuple[Block, str]]) -> list[str]:
+def _names(blocks: list[tuple[TypedTable, str]]) -> list[str]:
     """Each table's node: the name by which other tables know it, or else the likeliest."""
     headings: dict[str, set[int]] = {}
     for index, (block, _) in enumerate(blocks):
-        for column in block.header.filled[:-1] if len(block.rows) > 1 else ():
+        if len(block.rows) == 1:
+            continue
+        for column in block.header.filled[:-1]:
             headings.setdefault(cells.folded(block.header.text(column)), set()).add(index)
 
     def first(names: Iterable[str]) -> str:
@@ -106,11 +112,11 @@ def _names(blocks: list[tuple[Block, str]]) -> list[str]:
     return names
 
 
-def _draft(block: Block, name: str, spellings: Mapping[str, str]) -> Draft:
+def _draft(block: TypedTable, name: str, spellings: Mapping[str, str]) -> Draft:
     header, lines = block.header, block.rows
     corner = _corner(block)
     labelled = corner is not None and cells.folded(corner) in {*_NOT_NAMES, cells.folded(name)}
-    start = header.filled[labelled]
+    start = header.filled[1 if labelled else 0]
     for line in lines:
         if len(lines) > 1 and line.filled[0] < start:
             raise InputError(f"{line.place()} has no heading. Write the parent's name above it.")
@@ -120,13 +126,15 @@ def _draft(block: Block, name: str, spellings: Mapping[str, str]) -> Draft:
     draft = Draft(name, header.place(), states, parents)
     if [cells.folded(state) for state in states] == ["utility"]:
         draft.kind, draft.states = "utility", []
-    draft.entries = functools.partial(Rows(lines, range(start, entries[0]), entries).read, draft)
+    draft.entries = functools.partial(
+        TableRows(lines, range(start, entries[0]), entries).read, draft
+    )
     texts = [" ".join(map(line.text, line.filled)) for line in block.titles]
     draft.about["description"] = "\n".join(text for text in texts if _bare(text) != name)
     return draft
 
 
-def _parents(block: Block, start: int, name: str, spellings: Mapping[str, str]) -> list[str]:
+def _parents(block: TypedTable, start: int, name: str, spellings: Mapping[str, str]) -> list[str]:
     """The nodes that head the table's first columns."""
     header, parents = block.header, list[str]()
     for column in range(start, header.filled[-1]):
@@ -139,7 +147,7 @@ def _parents(block: Block, start: int, name: str, spellings: Mapping[str, str]) 
             # States may be codes such as 0 and 1. Then the rows add up without their column.
             is_coded = any(numbers) and all(number.is_integer() for number in numbers)
             rest = _mean_sum(block, range(column + 1, header.filled[-1] + 1))
-            if is_text or not parents or (is_coded and _is_whole(rest, within=0.001)):
+            if is_text or not parents or (is_coded and _is_one_or_100(rest, within=0.001)):
                 others = sorted(set(spellings.values()) - {name})
                 error = unknown(f"parent of {name}", text, others, place=header.place(column))
                 raise InputError(f"{error} Every parent needs a table of its own.")
@@ -148,19 +156,20 @@ def _parents(block: Block, start: int, name: str, spellings: Mapping[str, str]) 
     return parents
 
 
-def _numbers(block: Block, column: int) -> list[float]:
-    return [found[0] for line in block.rows if (found := readings(line.values[column]))]
+def _numbers(block: TypedTable, column: int) -> list[float]:
+    each_cell = (readings(line.values[column]) for line in block.rows)
+    return [numbers[0] for numbers in each_cell if numbers]
 
 
-def _mean_sum(block: Block, columns: Iterable[int]) -> float:
+def _mean_sum(block: TypedTable, columns: Iterable[int]) -> float:
     return sum(sum(_numbers(block, column)) for column in columns) / len(block.rows)
 
 
-def _is_whole(total: float, *, within: float) -> bool:
+def _is_one_or_100(total: float, *, within: float) -> bool:
     return any(abs(total / whole - 1) < within for whole in (1, 100))
 
 
-def _without_extras(block: Block, start: int) -> range:
+def _without_extras(block: TypedTable, start: int) -> range:
     """The columns of the states, less any of notes or row totals to their right."""
     header = block.header
 
@@ -170,7 +179,7 @@ def _without_extras(block: Block, start: int) -> range:
             return heading in _NOTES
         # A state may be called Total too, but then the others do not add up without it.
         sums = (_mean_sum(block, columns) for columns in ([column], range(start, column)))
-        return heading in _TOTALS and all(_is_whole(total, within=0.2) for total in sums)
+        return heading in _TOTALS and all(_is_one_or_100(total, within=0.2) for total in sums)
 
     filled = {column for line in [header, *block.rows] for column in line.filled if column >= start}
     *others, last = sorted(filled)
@@ -188,6 +197,7 @@ def _without_extras(block: Block, start: int) -> range:
 def _state(heading: str, node: str) -> str:
     """The state in a heading such as "P(Habitat = good)" or "good (%)"."""
     heading = re.sub(r" ?\(%\)$", "", heading) or heading
-    heading = match[1] if (match := _CONDITIONAL.fullmatch(heading)) else heading
+    if match := _CONDITIONAL.fullmatch(heading):
+        heading = match[1]
     before, sign, after = heading.partition("=")
     return after.strip() if sign and cells.folded(before) == cells.folded(node) else heading

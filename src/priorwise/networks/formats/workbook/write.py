@@ -17,7 +17,7 @@ from priorwise.networks.formats.exports import NOT_XML, Losses
 from priorwise.networks.formats.workbook.read import EXPERIENCE, NODES, STATES
 from priorwise.networks.network import Network
 from priorwise.networks.nodes.table import Table
-from priorwise.sheets.grids import MOST_CELLS, Grid
+from priorwise.sheets.grids import MAX_CELLS, Grid
 
 _CAPTIONS = {
     "chance": "The probability of each state of {}. Each row must sum to 1.",
@@ -25,7 +25,7 @@ _CAPTIONS = {
     "utility": "The utility {}.",
 }
 # Excel's limits.
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS, _MOST_IN_NAME = 1_048_576, 16_384, 32_767, 31
+_MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS, _MAX_IN_NAME = 1_048_576, 16_384, 32_767, 31
 
 
 def write(net: Network, losses: Losses) -> bytes:
@@ -52,7 +52,7 @@ def write(net: Network, losses: Losses) -> bytes:
             # This is how the file format spells a control character, and its own escape.
             value = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", value)
             value = NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-            if len(value) > _MOST_CHARACTERS:
+            if len(value) > _MAX_CHARACTERS:
                 losses.setdefault("Very long text was cut short in", []).append(sheet.title)
         made = WriteOnlyCell(sheet, None if value == "" else value)
         if text and value:
@@ -83,7 +83,7 @@ def _check(net: Network) -> None:
         rows = math.prod(map(len, table.parent_states or ())) + 4
         columns = len(table.parents) + len(table.states) + 2
         total += rows * columns
-        if rows > _MOST_ROWS or columns > _MOST_COLUMNS or total > MOST_CELLS:
+        if rows > _MAX_ROWS or columns > _MAX_COLUMNS or total > MAX_CELLS:
             raise InputError(f"The table of {table.name} is too large for a workbook. Use .json.")
         for label in map(str, [table.name, *table.states]):
             if not cells.tidy(label) or re.search("[\ud800-\udfff]", label):
@@ -104,7 +104,7 @@ def _sheets(net: Network) -> Iterator[tuple[str, tuple[int, ...], Grid]]:
     for name, table in net.tables.items():
         stem = re.sub(r"[^\w -]", "_", name).strip()
         options = (
-            f"{stem[: _MOST_IN_NAME - len(end)]}{end}"
+            f"{stem[: _MAX_IN_NAME - len(end)]}{end}"
             for end in itertools.chain([""], (f" {number}" for number in itertools.count(2)))
         )
         names[name] = next(option for option in options if option.casefold() not in taken)

@@ -1,42 +1,30 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import priorwise as pw
 
-RECIPE = Path(__file__).parents[2] / "recipes" / "raster_map.py"
 
-
-def run(folder, *arguments):
-    command = [sys.executable, RECIPE, *arguments]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
-
-
-def test_strips_on_a_local_dask_cluster(tmp_path, species):
+def test_strips_on_a_local_dask_cluster(recipe, tmp_path):
+    species = pw.examples.species_network()
     pytest.importorskip("distributed")
     pw.write_network(species, tmp_path / "net.json")
     np.save(tmp_path / "size.npy", [[5, 50], [np.nan, 10], [5, 5]])
     np.save(tmp_path / "barriers.npy", np.uint8([[0, 1], [1, 2], [2, 0]]))
     (tmp_path / "classes.txt").write_text("S\ns0, s1\n0, 10, Inf\nB\nb0, b1, b1\n0, 1, 2\n")
     layers = ["--layer", "S=size.npy", "--layer", "B=barriers.npy", "--classes", "classes.txt"]
-    done = run(tmp_path, "net.json", "C", *layers, "--chunk", "2", "--dask", "--workers", "2")
-    assert done.returncode == 0, done.stderr
+    recipe("raster_map.py", "net.json", "C", *layers, "--chunk", "2", "--dask", "--workers", "2")
     cells = [("s0", "b0"), ("s1", "b1"), (None, "b1"), ("s1", "b1"), ("s0", "b1"), ("s0", "b0")]
     expected = [species.query("C", {"S": size, "B": barrier})["c0"] for size, barrier in cells]
     assert_allclose(np.load(tmp_path / "figures/raster_map.npy")[0].ravel(), expected, rtol=1e-6)
 
 
-def test_the_conwy_rasters_are_aligned_and_mapped(tmp_path, shared):
+def test_the_conwy_rasters_are_aligned_and_mapped(recipe, tmp_path, shared):
     tifffile = pytest.importorskip("tifffile")
     folder, model = shared / "networks/cases", shared / "networks/dne/LandUseChange.dne"
     files = {"CurrentLULC": "ConwyLU", "Slope": "ConwySlope", "LegalStatus": "ConwyStatus"}
     layers = [f"--layer={node}={folder / name}.tif" for node, name in files.items()]
-    done = run(tmp_path, model, "FinalLULC", *layers, "--classes", folder / "LUclasses.txt")
-    assert done.returncode == 0, done.stderr
+    recipe("raster_map.py", model, "FinalLULC", *layers, "--classes", folder / "LUclasses.txt")
     found = tifffile.imread(tmp_path / "figures/raster_map.tif")
     cover, slope, status = (tifffile.imread(folder / f"{name}.tif") for name in files.values())
     assert found.shape == (3, *cover.shape)

@@ -12,11 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from priorwise.core.arrays import Floats, Mask, Positions
 from priorwise.networks.cases.encoding import GAP
 from priorwise.networks.nodes.graph import Graph
-from priorwise.networks.nodes.rows import Floats
-
-Mask = NDArray[np.bool_]
 
 
 def single_states(finding: NDArray[Any]) -> NDArray[Any]:
@@ -31,7 +29,7 @@ def likelihoods(finding: NDArray[Any], size: int) -> Floats:
     return finding if finding.ndim > 1 else np.vstack([np.eye(size), np.ones(size)])[finding]
 
 
-def places(codes: Sequence[NDArray[Any]], shape: Sequence[int]) -> NDArray[np.intp]:
+def flat_positions(codes: Sequence[NDArray[Any]], shape: Sequence[int]) -> Positions:
     """Each case's entry in a flattened table."""
     flat = codes[0].astype(np.intp)
     for states, size in zip(codes[1:], shape[1:], strict=True):
@@ -39,7 +37,7 @@ def places(codes: Sequence[NDArray[Any]], shape: Sequence[int]) -> NDArray[np.in
     return flat
 
 
-class Tally:
+class WeightedCases:
     """Weighted cases on a graph. `findings` are as the kernel takes them, one for each case."""
 
     def __init__(self, graph: Graph, findings: Mapping[str, NDArray[Any]], weights: Floats) -> None:
@@ -65,8 +63,8 @@ class Tally:
         return {name: single_states(self.finding(name)) for name in self.graph.names}
 
     @cached_property
-    def bearing(self) -> dict[str, Mask]:
-        """The cases that bear on each table: those with a finding at its node or below."""
+    def informs(self) -> dict[str, Mask]:
+        """The cases that inform each table: those with a finding at its node or below."""
         graph = self.graph
         masks: dict[str, Mask] = {}
         for node in reversed(graph.parents_first):
@@ -88,48 +86,50 @@ class Tally:
 
     @cached_property
     def coupled(self) -> list[str]:
-        """The tables that some case bears on through a gap. Their posterior is not Dirichlet."""
-        return [name for name, mask in self.direct.items() if (self.bearing[name] != mask).any()]
+        """The tables that some case informs through a gap. Their posterior is not Dirichlet."""
+        return [name for name, mask in self.direct.items() if (self.informs[name] != mask).any()]
 
     @cached_property
     def incomplete(self) -> Mask:
         mask = np.zeros(len(self), dtype=bool)
         for name in self.coupled:
-            mask |= self.bearing[name] != self.direct[name]
+            mask |= self.informs[name] != self.direct[name]
         return mask
 
     def counts(self, name: str, among: Mask | bool = True) -> Floats:
         """The weight of the direct cases in each entry of a table."""
         shape, rows = self.shape(name), np.flatnonzero(self.direct[name] & among)
-        flat = places([self.codes[member][rows] for member in self.family(name)], shape)
+        flat = flat_positions([self.codes[member][rows] for member in self.family(name)], shape)
         return np.bincount(flat, self.weights[rows], math.prod(shape)).reshape(shape).astype(float)
 
     def reached(self, name: str) -> Mask:
-        """The rows of a table that some case bears on, given what it records of the parents."""
+        """The rows of a table that some case informs, given what it records of the parents."""
         mask = np.zeros(self.shape(name)[:-1], dtype=bool)
         codes = np.column_stack([self.codes[member] for member in self.family(name)])
         codes[:, -1] = 0
-        for *parents, _ in np.unique(codes[self.bearing[name]], axis=0).tolist():
+        for *parents, _ in np.unique(codes[self.informs[name]], axis=0).tolist():
             mask[tuple(slice(None) if state == GAP else state for state in parents)] = True
         return mask
 
-    def take(self, rows: NDArray[Any], weights: Floats | None = None) -> "Tally":
+    def take(self, rows: NDArray[Any], weights: Floats | None = None) -> "WeightedCases":
         findings = {name: found[rows] for name, found in self.findings.items()}
-        return Tally(self.graph, findings, self.weights[rows] if weights is None else weights)
+        return WeightedCases(
+            self.graph, findings, self.weights[rows] if weights is None else weights
+        )
 
-    def joined(self, other: "Tally") -> "Tally":
+    def joined(self, other: "WeightedCases") -> "WeightedCases":
         findings = {}
         for name in self.findings | other.findings:
             parts = [self.finding(name), other.finding(name)]
             if any(part.ndim > 1 for part in parts):
                 parts = [likelihoods(part, self.shape(name)[-1]) for part in parts]
             findings[name] = np.concatenate(parts)
-        return Tally(self.graph, findings, np.concatenate([self.weights, other.weights]))
+        return WeightedCases(self.graph, findings, np.concatenate([self.weights, other.weights]))
 
-    def merged(self) -> "Tally":
+    def merged(self) -> "WeightedCases":
         """Each distinct case once, in an order that does not depend on the order given."""
         if not len(self):
-            return Tally(self.graph, {}, self.weights)
+            return WeightedCases(self.graph, {}, self.weights)
         cells = np.ascontiguousarray(np.column_stack([self.finding(n) for n in self.graph.names]))
         keys = cells.view(f"V{cells[0].nbytes}").ravel()
         _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)

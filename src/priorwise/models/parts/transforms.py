@@ -1,0 +1,64 @@
+"""Scales on which a sampler sees a variable. None changes the variable's prior or its name."""
+
+import numpy as np
+
+from priorwise.core.arrays import Floats
+from priorwise.models.backend import Tensor, pm, pt
+
+
+class Reflected(pm.distributions.transforms.Transform):
+    """An SD, reflected at zero.
+
+    On the usual log scale, an SD that may be near zero has a long tail in which chains linger.
+    """
+
+    name = "reflected"
+    ndim_supp = 0
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return value
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.abs(value)
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.zeros_like(value)
+
+
+class NonCentred(pm.distributions.transforms.Transform):
+    """Normal effects in units of their SD, which removes the funnel where that SD is small."""
+
+    name = "noncentred"
+    ndim_supp = 0
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        *_, mean, sd = inputs
+        return (value - mean) / sd
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        *_, mean, sd = inputs
+        return mean + sd * value
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.zeros_like(value) + pt.log(inputs[-1])
+
+
+class Whitened(pm.distributions.transforms.Transform):
+    """Coefficients on uncorrelated axes, so that a covariate's origin and units do not matter."""
+
+    name = "whitened"
+    ndim_supp = 1
+
+    def __init__(self, to_coefficients: Floats) -> None:
+        self.to_coefficients = to_coefficients
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        *_, mean, _ = inputs
+        return (value - mean) @ np.linalg.inv(self.to_coefficients).T
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        *_, mean, _ = inputs
+        return mean + value @ self.to_coefficients.T
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.zeros_like(value[..., 0]) + np.linalg.slogdet(self.to_coefficients)[1]
