@@ -7,6 +7,9 @@ The numbers are from M. Fumagalli's course "Bayesian methods in ecology and evol
 from pathlib import Path
 
 import pandas as pd
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.inference import VariableElimination
+from pgmpy.models import DiscreteBayesianNetwork
 
 import priorwise as pw
 
@@ -27,15 +30,22 @@ print(
     f"{net.joint_entries - 1}. Only independence saves any: see naive_bayes.py."
 )
 
-print(f"\nThe pgmpy model: {net.model}")
-for cpd in net.model.get_cpds():
+print("\npgmpy states the same tables with a row for each state, and a column for each of D's.")
+states = {"D": ["d0", "d1"], "S": ["s0", "s1"]}
+model = DiscreteBayesianNetwork([("D", "S")])
+model.add_cpds(
+    TabularCPD("D", 2, [[0.7], [0.3]], state_names=states),
+    TabularCPD("S", 2, [[0.95, 0.2], [0.05, 0.8]], ["D"], [2], states),
+)
+for cpd in model.get_cpds():
     print(cpd)
+net = pw.Network.from_pgmpy(model, titles={"D": "Demographic rate", "S": "Population size"})
 
 given = {"S": "s1"}
 answers = {
     "before": net.query("D"),
     "priorwise": net.query("D", given),
-    "pgmpy": net.query("D", given, engine="pgmpy"),
+    "pgmpy": VariableElimination(model).query(["D"], evidence=given).values,
 }
 print("\nP(D | s1), by our variable elimination and by pgmpy's:")
 print(pd.DataFrame(answers).round(4))

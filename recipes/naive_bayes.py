@@ -7,10 +7,26 @@ The numbers are from M. Fumagalli's course "Bayesian methods in ecology and evol
 from pathlib import Path
 
 import pandas as pd
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.inference import VariableElimination
+from pgmpy.models import DiscreteBayesianNetwork
 
 import priorwise as pw
 
-net = pw.examples.naive_bayes_network()
+# pgmpy takes a row for each state, and a column for each state of the parent.
+states = {"D": ["d0", "d1"], "S": ["s0", "s1"], "G": ["g1", "g2", "g3"]}
+model = DiscreteBayesianNetwork([("D", "S"), ("D", "G")])
+model.add_cpds(
+    TabularCPD("D", 2, [[0.7], [0.3]], state_names=states),
+    TabularCPD("S", 2, [[0.95, 0.2], [0.05, 0.8]], ["D"], [2], states),
+    TabularCPD("G", 3, [[0.20, 0.74], [0.34, 0.17], [0.46, 0.09]], ["D"], [2], states),
+)
+net = pw.Network.from_pgmpy(
+    model,
+    title="Naive Bayes",
+    titles={"D": "Demographic rate", "S": "Population size", "G": "Genetic diversity"},
+    state_titles={"D": ["low", "high"], "S": ["low", "high"], "G": ["high", "medium", "low"]},
+)
 for table in net.tables.values():
     print(f"{table}\n")
 print(f"Free parameters: {net.free_parameters}, against the joint's {net.joint_entries - 1}.")
@@ -22,9 +38,9 @@ given = {"G": "g2", "S": "s1"}
 print("\nEach finding multiplies the prior odds by its likelihood ratio.")
 print(net.odds("D", "d1", "d0", given))
 
-print(f"\nThe pgmpy model: {net.model}, {list(net.model.edges)}")
-answers = {"priorwise": net.query("D", given), "pgmpy": net.query("D", given, engine="pgmpy")}
-print("P(D | g2, s1), by our variable elimination and by pgmpy's:")
+by_pgmpy = VariableElimination(model).query(["D"], evidence=given)
+answers = {"priorwise": net.query("D", given), "pgmpy": by_pgmpy.values}
+print("\nP(D | g2, s1), by our variable elimination and by pgmpy's:")
 print(pd.DataFrame(answers).round(4))
 
 Path("figures").mkdir(exist_ok=True)

@@ -10,6 +10,7 @@ from .core.errors import ReliabilityWarning as ReliabilityWarning
 from .mcmc.checks.compare import compare as compare
 from .mcmc.checks.ppc import ppc as ppc
 from .mcmc.checks.ppc import prior_predictive as prior_predictive
+from .mcmc.diagnose import diagnose as diagnose
 from .mcmc.fit import Fit as Fit
 from .mcmc.loading import load_fit as load_fit
 from .mcmc.sampling import sample as sample
@@ -41,7 +42,6 @@ from .results.beta import Beta as Beta
 from .results.check import Check as Check
 from .results.estimate import Estimate as Estimate
 from .results.verbs import cross_check as cross_check
-from .results.verbs import diagnose as diagnose
 from .scores.indices import germination_indices as germination_indices
 from .scores.scores import Scores as Scores
 from .sheets.read_data import read_data as read_data

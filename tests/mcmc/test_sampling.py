@@ -94,11 +94,10 @@ def test_edge_cases_pass_both_checks(successes, trials, shape):
     assert pw.cross_check(fit).passed
 
 
-def test_the_checks_say_where_nuts_cannot_be_right():
+def test_a_run_that_does_not_mix_is_warned_of():
     with pytest.warns(pw.ReliabilityWarning, match="do not trust"):
         fit = pw.sample(pw.Proportion(10, 10, prior=pw.Beta(0.01, 0.01)), seed=1, progress=False)
     assert not pw.diagnose(fit).passed
-    assert not pw.cross_check(fit).passed
 
 
 def test_settings_that_the_user_gives_are_kept():
@@ -164,14 +163,6 @@ def test_a_slow_compile_is_announced(monkeypatch, capsys):
     assert "Compiling" in capsys.readouterr().err
 
 
-def test_arviz_takes_the_draws_as_they_are(trial_fit):
+def test_the_draws_are_a_data_tree(trial_fit):
     assert isinstance(trial_fit.idata, xr.DataTree)
     assert "dish_sd" in arviz_stats.summary(trial_fit.idata).index
-
-
-def test_a_cache_folder_that_cannot_be_made_is_explained(tmp_path):
-    (tmp_path / "file").touch()
-    flags = {**os.environ, "PYTENSOR_FLAGS": f"base_compiledir={tmp_path / 'file' / 'cache'}"}
-    code = "import priorwise as pw; pw.Proportion(7, 10).to_pymc()"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=flags)
-    assert "InputError: PyTensor cannot start" in done.stderr

@@ -31,7 +31,7 @@ def test_a_loaded_fit_answers_as_before(trial_fit, saved):
 
 def test_other_programs_can_open_it(saved, trial_fit):
     with xr.open_datatree(saved, engine="h5netcdf") as tree:
-        assert tree.attrs["format_version"] == 1
+        assert tree.attrs["format_version"] == 2
         assert np.array_equal(tree["posterior"]["dish_sd"], trial_fit.idata["posterior"]["dish_sd"])
 
 
@@ -71,9 +71,9 @@ def test_any_damage_is_an_error(saved, tmp_path):
 
 def test_a_newer_version_is_refused(lot_fit, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "VERSION", 2)
+        patch.setattr(storage, "VERSION", 3)
         lot_fit.save(tmp_path / "new.nc")
-    with pytest.raises(pw.InputError, match="format version 2"):
+    with pytest.raises(pw.InputError, match="format version 3"):
         pw.load_fit(tmp_path / "new.nc")
 
 

@@ -1,13 +1,17 @@
 """`to_pymc()` is the stated model, and the sampler's graph is a second view of it."""
 
+import arviz as az
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytest
 from pymc.model.transform.conditioning import remove_value_transforms
 
 import priorwise as pw
+from priorwise.mcmc.fit import posterior
 from priorwise.mcmc.routes import route_of
 from priorwise.models.backend import UNCOMPILED
+from priorwise.models.parts.intervals import log_likelihood_of_dishes
 
 PLATES = pw.examples.orobanche().assign(block=np.arange(21) % 3, tray=np.arange(21) % 5)
 COUNTS = {"successes": "germinated", "trials": "sown"}
@@ -23,6 +27,7 @@ SHEET = pd.DataFrame(
     ],
     columns=["lot", "sown", "D2", "D3", "D5", "D9"],
 )
+pytestmark = pytest.mark.usefixtures("no_c_compiler")
 SCORES = pw.Scores.wide(SHEET, counts="new", trials="sown")
 MODELS = {
     "lots": lambda: pw.Proportion([7, 0], [10, 4], prior=pw.Beta(2, 3)),
@@ -31,9 +36,9 @@ MODELS = {
     "crossed groups": lambda: pw.Trial(
         PLATES, formula="extract + plate", groups=["tray", "block"], link="probit", **COUNTS
     ),
-    "course": lambda: pw.TimeCourse(SCORES, formula="lot"),
+    "course": lambda: pw.TimeCourse(SCORES, formula="lot", prior=pw.Priors(t50=3)),
     "binomial course": lambda: pw.TimeCourse(
-        SCORES, formula="lot", curve="weibull", dish_variation=False
+        SCORES, formula="lot", curve="weibull", dish_variation=False, prior=pw.Priors(t50=3)
     ),
 }
 
@@ -58,3 +63,94 @@ def test_the_two_densities_differ_by_the_jacobian_alone(kind):
         return density(point)[0] - theirs - np.linalg.slogdet(jacobian)[1]
 
     assert [discrepancy(1), discrepancy(2)] == pytest.approx([discrepancy(0)] * 2, abs=1e-5)
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def fitted(request):
+    fit = pw.sample(MODELS[request.param](), seed=1, progress=False)
+    return fit, fit.model.to_pymc(), fit.to_arviz()
+
+
+def test_the_variables_have_the_manuals_names(fitted):
+    fit, model, _ = fitted
+    names = {
+        "Proportion": {"p"},
+        "Trial": {"germination"},
+        "TimeCourse": {"maximum", "t50", "slope"},
+    }
+    assert names[type(fit.model).__name__] <= set(model.named_vars)
+    assert [variable.name for variable in model.observed_RVs] == ["germinated"]
+    assert "germinated ~ " in model.str_repr()
+    assert "germinated" in pm.model_to_graphviz(model).source
+
+
+def test_pymcs_predictions_are_ours(fitted):
+    fit, model, data = fitted
+    quiet = {"model": model, "random_seed": 1, "compile_kwargs": {"mode": UNCOMPILED}}
+    after = pm.sample_posterior_predictive(data, progressbar=False, **quiet).posterior_predictive
+    before = pm.sample_prior_predictive(2000, **quiet).prior_predictive
+    ours_after = fit.model.replicate(posterior(fit), np.random.default_rng(1))
+    for theirs, ours in [
+        (after, ours_after),
+        (data.posterior_predictive, ours_after),
+        (before, pw.prior_predictive(fit.model, draws=2000, seed=2).draws),
+    ]:
+        counts = theirs["germinated"].values
+        total = (counts[..., :-1].sum(axis=-1) if counts.ndim == 4 else counts).sum(axis=-1)
+        assert total.mean() == pytest.approx(ours.sum(axis=-1).mean(), abs=0.15 * total.std())
+        assert total.std() == pytest.approx(ours.sum(axis=-1).std(), rel=0.15)
+
+
+def test_pymcs_log_likelihood_is_ours(fitted):
+    fit, model, data = fitted
+    few = data.isel(draw=slice(20))
+    options = {"progressbar": False, "extend_inferencedata": False}
+    theirs = pm.compute_log_likelihood(
+        few, model=model, compile_kwargs={"mode": UNCOMPILED}, **options
+    )
+    ours = few.log_likelihood["germinated"].values
+    if "log_t50_group_effects" in model.named_vars:
+        # PyMC takes each dish's own speed as known, where ours is averaged over.
+        draws = {name: values[:, :20] for name, values in posterior(fit).items()}
+        setup = fit.model.setup
+        maximum, _, slope = setup.fitted(draws)
+        ours = log_likelihood_of_dishes(
+            setup.intervals,
+            setup.curve,
+            [setup.log_t50.fitted(draws), slope],
+            maximum,
+            draws["dish_sd"],
+        )
+    np.testing.assert_allclose(theirs["germinated"], ours, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["crossed groups", "course"])
+def test_the_plain_route_gives_the_fast_routes_posterior(kind):
+    model = MODELS[kind]()
+    fast, plain = (pw.sample(each, seed=1, progress=False) for each in (model, model.to_pymc()))
+    ours, theirs = pw.diagnose(fast).table, pw.diagnose(plain).table
+    theirs = theirs.loc[ours.index]
+    z = (ours["mean"] - theirs["mean"]) / np.hypot(ours["mcse"], theirs["mcse"])
+    assert z.abs().max() < 4.5
+    np.testing.assert_allclose(ours["sd"], theirs["sd"], rtol=0.15)
+    name = "germination" if kind == "crossed groups" else "t50"
+    assert np.isfinite(plain.estimate(name).summary()).all(axis=None)
+
+
+def test_a_prediction_from_a_saved_fit_comes_from_the_posterior(tmp_path):
+    lot = pw.Proportion(45, 50)
+    fit = pw.sample(lot, seed=1)
+    fit.save(tmp_path / "fit.nc")
+    for data in (fit.to_arviz(), az.from_netcdf(tmp_path / "fit.nc")):
+        with lot.to_pymc() as model:
+            pm.Binomial("new", 100, model["p"], dims="lot")
+            new = pm.sample_posterior_predictive(
+                data,
+                var_names=["new"],
+                random_seed=1,
+                progressbar=False,
+                compile_kwargs={"mode": UNCOMPILED},
+            )
+        assert float(new.posterior_predictive["new"].mean()) == pytest.approx(
+            100 * 46 / 52, abs=0.5
+        )

@@ -83,10 +83,11 @@ def test_mean_and_sd():
         moments()
 
 
-def test_queries_load_no_heavy_library():
+def test_queries_load_no_heavy_library(species, tmp_path):
+    pw.write_network(species, tmp_path / "net.json")
     script = (
-        "import sys, priorwise as pw; net = pw.examples.species_network();"
+        "import sys, priorwise as pw; net = pw.read_network('net.json');"
         "assert pw.diagnose(net); pw.sensitivity(net, 'C'); net.independent('S', 'B');"
         "assert not {'pgmpy', 'networkx', 'matplotlib', 'pymc'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -17,6 +17,7 @@ from priorwise.core.display import View
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.options import fraction, generator, one_of, whole
 from priorwise.models.proportion import Proportion
+from priorwise.models.protocol import overrides_the_model
 from priorwise.results import labels as labelling
 from priorwise.results.beta import Beta
 from priorwise.results.draws import Draws
@@ -206,7 +207,9 @@ def closed_form(model: object) -> Estimate | None:
 
 
 @closed_form.register
-def _(model: Proportion) -> Exact:
+def _(model: Proportion) -> Exact | None:
+    if overrides_the_model(model):
+        return None
     return Exact(
         name="germination",
         labels=model.lots,

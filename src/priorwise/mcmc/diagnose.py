@@ -2,6 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator
+from itertools import compress
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,8 +12,10 @@ import pandas as pd
 from priorwise.chains import convergence
 from priorwise.chains.convergence import MAX_RHAT, MIN_ESS
 from priorwise.core.arrays import Floats
-from priorwise.core.errors import listed
+from priorwise.core.errors import InputError, listed
 from priorwise.mcmc.fit import Fit, posterior
+from priorwise.models.custom.variables import entry_labels, entry_names
+from priorwise.models.protocol import is_reusable
 from priorwise.results.check import Check
 from priorwise.results.verbs import diagnose
 
@@ -24,21 +28,48 @@ _TABLES: WeakKeyDictionary[Fit, tuple[bytes, pd.DataFrame]] = WeakKeyDictionary(
 
 @diagnose.register
 def _(fit: Fit) -> Check:
-    from arviz_stats.base import array_stats
-
     names, draws = parameter_draws(fit)
     digest = hashlib.sha1(draws.data, usedforsecurity=False).digest()
     if fit not in _TABLES or _TABLES[fit][0] != digest:
-        _TABLES[fit] = digest, _mixing(names, draws)
-    table = _TABLES[fit][1].copy()
+        _TABLES[fit] = digest, _mixing(names, draws, any_kind=not is_reusable(fit.model))
+    return _verdict(_TABLES[fit][1], names, fit.idata["sample_stats"], chains=draws.shape[1])
 
-    statistics = fit.idata["sample_stats"].variables
-    table["divergences"] = int(statistics["diverging"].values.sum())
-    table["at_max_depth"] = statistics["reached_max_treedepth"].values.mean()
-    with np.errstate(invalid="ignore", divide="ignore"):
-        table["bfmi"] = np.min(array_stats.bfmi(statistics["energy"].values))
-    messages = tuple(_failures(table, chains=draws.shape[1]))
-    return Check("Sampler diagnosis", not messages, table, messages)
+
+@diagnose.register(object)
+def _(sampled: Any) -> Check:
+    """The draws that pm.sample returned, in either of ArviZ's containers."""
+    posterior: Any = getattr(sampled, "posterior", None)
+    if not hasattr(posterior, "data_vars"):
+        raise InputError(
+            "diagnose takes a Fit, which pw.sample(model) returns, the result of pm.sample, or a "
+            f"Network. It was given a {type(sampled).__name__}."
+        )
+    # PyMC ends the names of its unconstrained variables with two underscores.
+    names, draws = _entries(posterior, [n for n in posterior.data_vars if not n.endswith("__")])
+    table = _mixing(names, draws, any_kind=True)
+    return _verdict(table, names, getattr(sampled, "sample_stats", {}), chains=draws.shape[1])
+
+
+def _verdict(mixing: pd.DataFrame, names: list[str], statistics: Any, chains: int) -> Check:
+    from arviz_stats.base import array_stats
+
+    table, notes = mixing.copy(), []
+    if "diverging" in statistics:
+        table["divergences"] = int(statistics["diverging"].values.sum())
+    else:
+        notes.append("These draws are not from NUTS, so only R-hat and ESS are checked.")
+    for name in {"reached_max_treedepth", "maxdepth_reached"}.intersection(statistics):
+        table["at_max_depth"] = statistics[name].values.mean()
+    if "energy" in statistics:
+        # Where several samplers take turns, each has an energy of its own.
+        energy = np.moveaxis(np.atleast_3d(statistics["energy"].values), -1, 0)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            table["bfmi"] = np.min([array_stats.bfmi(each) for each in energy])
+    if len(table) < len(names):
+        constant = pd.Index(names).difference(table.index, sort=False)
+        notes.append(f"Left out, as the same in every draw: {listed(constant)}.")
+    failures = list(_failures(table, chains))
+    return Check("Sampler diagnosis", not failures, table, (*failures, *notes))
 
 
 def needs_only_more_draws(table: pd.DataFrame) -> bool:
@@ -49,30 +80,44 @@ def needs_only_more_draws(table: pd.DataFrame) -> bool:
 
 
 def parameter_draws(fit: Fit) -> tuple[list[str], Floats]:
-    """Each reported parameter's name, and the draws with the axes (parameter, chain, draw)."""
-    group, names, arrays = fit.idata["posterior"].variables, [], []
-    for name, values in posterior(fit).items():
-        dims = group[name].dims[2:]
-        labels = group[dims[0]].values if dims else []
-        names += [f"{name}[{label}]" for label in labels] if len(labels) > 1 else [name]
-        arrays.append(np.moveaxis(values.reshape(*values.shape[:2], -1), -1, 0))
+    """Each parameter's name, and the draws with the axes (parameter, chain, draw)."""
+    return _entries(fit.idata["posterior"], list(posterior(fit)))
+
+
+def _entries(group: Any, variables: list[str]) -> tuple[list[str], Floats]:
+    names, arrays = [], []
+    coords = {dim: labels.values for dim, labels in group.coords.items()}
+    for name in variables:
+        variable = group.variables[name].transpose("chain", "draw", ...)
+        names += entry_names(name, entry_labels(variable.dims[2:], variable.shape[2:], coords))
+        arrays.append(np.moveaxis(variable.values.reshape(*variable.shape[:2], -1), -1, 0))
     return names, np.ascontiguousarray(np.concatenate(arrays), dtype=float)
 
 
-def _mixing(names: list[str], draws: Floats) -> pd.DataFrame:
-    table = pd.DataFrame(np.nan, names, ["mean", "sd", "mcse", "ess_bulk", "ess_tail", "r_hat"])
+def _mixing(names: list[str], draws: Floats, *, any_kind: bool) -> pd.DataFrame:
+    """A model of `any_kind` may have entries that are fixed, or that take only whole numbers."""
+    whole = np.zeros(len(names), dtype=bool)
     with np.errstate(invalid="ignore"):
+        if any_kind:
+            # The diagonal of a correlation matrix is 1 but for rounding.
+            fixed = np.ptp(draws, axis=(1, 2)) <= 1e-14 * np.abs(draws[:, 0, 0])
+            if not fixed.all():
+                names, draws = list(compress(names, ~fixed)), draws[~fixed]
+            whole = (draws % 1 == 0).all(axis=(1, 2)) & (np.ptp(draws, axis=(1, 2)) > 0)
+        columns = ["mean", "sd", "mcse", "ess_bulk", "ess_tail", "r_hat"]
+        table = pd.DataFrame(np.nan, pd.Index(names, name="parameter"), columns)
         table["mean"], table["sd"] = draws.mean(axis=(1, 2)), draws.std(axis=(1, 2), ddof=1)
         # ArviZ gives constant draws a full ESS. Here a chain that never moves leaves NaN.
-        usable = np.isfinite(draws).all(axis=(1, 2)) & (np.ptp(draws, axis=2) > 0).all(axis=1)
+        moves = (np.ptp(draws, axis=2) > 0).all(axis=1) | whole
+    usable = np.isfinite(draws).all(axis=(1, 2)) & moves
     if usable.any():
         table.loc[usable, "mcse"] = convergence.mcse(draws[usable])
         for column, values in convergence.mixing(draws[usable]).items():
             table.loc[usable, column] = values
         # Draws that pile up on one value, such as a p rounded to 1, have lost their tail.
         for end in (draws.min(axis=(1, 2), keepdims=True), draws.max(axis=(1, 2), keepdims=True)):
-            table.loc[(draws == end).mean(axis=(1, 2)) > 0.05, "ess_tail"] = np.nan
-    return table.rename_axis("parameter")
+            table.loc[((draws == end).mean(axis=(1, 2)) > 0.05) & ~whole, "ess_tail"] = np.nan
+    return table
 
 
 def _failures(table: pd.DataFrame, chains: int) -> Iterator[str]:
@@ -98,17 +143,17 @@ def _failures(table: pd.DataFrame, chains: int) -> Iterator[str]:
             f"There are too few effective draws of {listed(table.index[few])} (as few as "
             f"{ess.min():.0f}, under {MIN_ESS}). Try more draws=."
         )
-    if run["divergences"]:
+    if run.get("divergences"):
         yield (
             f"{run['divergences']:.0f} draws diverged, so part of the posterior may be missed. "
             "Try target_accept=0.999, a simpler model or a firmer prior."
         )
-    if not run["at_max_depth"] <= MAX_AT_DEPTH:
+    if not run.get("at_max_depth", 0) <= MAX_AT_DEPTH:
         yield (
             f"{run['at_max_depth']:.0%} of draws reached the greatest tree depth, so the sampler "
             "moved slowly. Try more tune=, or drop terms that the data can hardly tell apart."
         )
-    if not run["bfmi"] >= MIN_BFMI:
+    if not run.get("bfmi", 1) >= MIN_BFMI:
         yield (
             f"The energy mixes poorly (BFMI {run['bfmi']:.2f}, under {MIN_BFMI}), so the tails "
             "may be missed. Try a firmer prior on the variation."

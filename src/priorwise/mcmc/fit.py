@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +12,9 @@ from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError, warn
 from priorwise.core.options import check_options, whole
 from priorwise.mcmc import storage
-from priorwise.models.protocol import Model, Posterior, Replicates, Saved
+from priorwise.mcmc.stated import as_stated
+from priorwise.models.custom.variables import NO_MODEL, Variables
+from priorwise.models.protocol import Model, Posterior, Replicates, Saved, is_reusable
 from priorwise.results.draws import Draws
 from priorwise.results.verbs import diagnose
 
@@ -21,13 +23,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# The most values, draws times observations, that are worked on at once.
-_AT_ONCE = 1_000_000
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Displayed):
-    """What `sample` returns. `idata` is an xarray DataTree that ArviZ accepts as it is."""
+    """What `sample` returns. `idata` holds the draws, as an xarray DataTree."""
 
     model: Model
     idata: "xr.DataTree"
@@ -42,20 +41,44 @@ class Fit(Displayed):
 
         TimeCourse: "maximum" (the default), "t50" or any other percentile, "uniformity", "slope",
         "germination" with `time=`, or "time_to" with `share=`.
+
+        Your own PyMC model: the name of any of its variables. By default, all of them.
         """
         named: dict[str, Any] = {} if quantity is None else {"quantity": quantity}
         return self._answer(self.model.estimate, "estimate", **named, **options)
 
     def predict(self, **options: Any) -> Draws:
-        """How many of `trials=` seeds will germinate in a new dish. It takes `by=` and `at=`."""
-        model = able_to(self, Replicates, "predict")
+        """How many of `trials=` seeds will germinate in a new dish. It takes `by=` and `at=`.
+
+        For your own PyMC model it takes no options, and predicts the observed variables.
+        """
+        model = able_to(self.model, Replicates, "predict")
         return self._answer(model.predict, "predict", **options)
 
+    def to_arviz(self, *, seed: int | None = None) -> Any:
+        """The fit in the installed ArviZ's own container, named as in `model.to_pymc()`.
+
+        It has the posterior and the prior, the predictions of each, the log-likelihood, the
+        sampler's statistics and the data. ArviZ's and PyMC's functions take it as it is.
+        """
+        from priorwise.mcmc.to_arviz import to_arviz
+
+        return to_arviz(as_stated(self.model), self.idata, randomness(self, seed))
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the data, model, draws and package versions to one netCDF file, for `load_fit`."""
+        """Write the data, model, draws and package versions to one netCDF file, for `load_fit`.
+
+        A PyMC model of your own is code, so its file has the draws and the model's printed form.
+        """
+        model = as_stated(self.model)
+        if isinstance(model, Saved):
+            record = model.record()
+        else:
+            free = model.free if isinstance(model, Variables) else model.reported
+            record = {"model": None, "free": free, "description": model.describe()}
         attributes = {
-            "model": json.dumps(able_to(self, Saved, "save").record()),
-            "description": " ".join(self.model.describe()),
+            "model": json.dumps(record),
+            "description": " ".join(model.describe()),
             "settings": json.dumps(dict(self.settings)),
             "versions": json.dumps(dict(self.versions)),
         }
@@ -74,31 +97,30 @@ class Fit(Displayed):
         return answer
 
     def view(self) -> View:
-        title, table, notes = self.model.answers(posterior(self), randomness(self))[0].view()
+        draws, rng = posterior(self), randomness(self)
+        if isinstance(self.model, Variables):
+            kind, shown = "PyMC model", self.model.estimate(draws, rng)
+        else:
+            kind, shown = type(self.model).__name__, self.model.answers(draws, rng)[0]
+        title, table, notes = shown.view()
         check = diagnose(self)
         verdict = ["The sampler's checks passed."] if check.passed else ["DO NOT TRUST THIS FIT."]
         run = "{chains} chains of {draws:,} draws, seed {seed}".format(**self.settings)
-        title = f"{type(self.model).__name__} fitted by NUTS ({run}): {title}"
+        title = f"{kind} fitted by NUTS ({run}): {title}"
         return View(title, table, [*notes, *verdict, *check.messages])
 
 
 def posterior(fit: Fit) -> Posterior:
-    """The draws that answers are made from, as arrays."""
-    variables = fit.idata["posterior"].variables
-    return {name: variables[name].values for name in fit.model.reported}
+    """The draws as arrays, without the variables that only help the sampler."""
+    group, names = fit.idata["posterior"], fit.model.reported
+    if not is_reusable(fit.model):
+        names = list(map(str, group.data_vars))
+    return {name: group.variables[name].values for name in names}
 
 
 def randomness(fit: Fit, seed: int | None = None) -> np.random.Generator:
     """A generator that depends on the fit's own seed unless given another, so answers repeat."""
     return np.random.default_rng([1, fit.settings["seed"] if seed is None else whole(seed, "seed")])
-
-
-def in_batches(draws: Posterior, width: int) -> Iterator[Posterior]:
-    """Runs of draws from all chains, short enough to hold `width` values for each."""
-    chains, length = next(iter(draws.values())).shape[:2]
-    step = max(1, _AT_ONCE // (chains * width))
-    for start in range(0, length, step):
-        yield {name: values[:, start : start + step] for name, values in draws.items()}
 
 
 def require_fit(value: object, verb: str) -> None:
@@ -109,8 +131,10 @@ def require_fit(value: object, verb: str) -> None:
         )
 
 
-def able_to(fit: Fit, protocol: Callable[..., T], verb: str) -> T:
-    """The fit's model, if it has the optional part of the protocol that `verb` needs."""
-    if not isinstance(fit.model, protocol):  # type: ignore[arg-type]
-        raise InputError(f"{verb} is not possible for a fit of a {type(fit.model).__name__}.")
-    return fit.model  # type: ignore[return-value]
+def able_to(model: Model, protocol: Callable[..., T], verb: str) -> T:
+    """`model`, if it has the optional part of the protocol that `verb` needs."""
+    if isinstance(model, protocol):  # type: ignore[arg-type]
+        return model  # type: ignore[return-value]
+    if type(model) is Variables:
+        raise InputError(f"{verb} needs the model. {NO_MODEL}")
+    raise InputError(f"{verb} is not possible for this kind of model.")

@@ -1,8 +1,6 @@
 """The two routes from a model to draws. The model's type chooses one, and never a failure."""
 
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -11,9 +9,14 @@ import numpy as np
 from priorwise.chains import nuts
 from priorwise.chains.nuts import Density, Settings, Trace
 from priorwise.core.arrays import Floats
+from priorwise.core.errors import InputError, listed
 from priorwise.mcmc.compiled.density import compiled
-from priorwise.models.backend import LOCK, pm, pytensor
+from priorwise.models.backend import UNCOMPILED, compiling, pm, working
+from priorwise.models.custom.variables import dims_and_coords
 from priorwise.models.protocol import Model, Reusable, is_reusable
+
+# Is told how many draws are done, or None where nutpie does not say.
+Progress = Callable[[int | None], None]
 
 
 class Route(Protocol):
@@ -28,7 +31,7 @@ class Route(Protocol):
     def compile(self) -> None:
         """Do the slow work that `draw` needs."""
 
-    def draw(self, settings: Settings, progress: Callable[[int], None]) -> tuple[Trace, Trace]:
+    def draw(self, settings: Settings, progress: Progress) -> tuple[Trace, Trace]:
         """Every variable's draws, and the sampler's statistics."""
 
     def density(self) -> Density: ...
@@ -38,7 +41,10 @@ class Route(Protocol):
 
 
 def route_of(model: Model) -> Route:
-    return FastRoute(model) if is_reusable(model) else PlainRoute(model.to_pymc())
+    if is_reusable(model):
+        return FastRoute(model)
+    with working():
+        return PlainRoute(model.to_pymc())
 
 
 class FastRoute:
@@ -56,7 +62,7 @@ class FastRoute:
     def compile(self) -> None:
         self._density = self.density()
 
-    def draw(self, settings: Settings, progress: Callable[[int], None]) -> tuple[Trace, Trace]:
+    def draw(self, settings: Settings, progress: Progress) -> tuple[Trace, Trace]:
         points, statistics = nuts.run_density(self._density, self.start, settings, progress)
         return self._functions.variables(self._model, points), statistics
 
@@ -72,25 +78,36 @@ class PlainRoute:
     """Any PyMC model, compiled by nutpie."""
 
     def __init__(self, graph: "pm.Model") -> None:
+        _check_sampleable(graph)
         self._graph = graph
-        self.coords = {dim: list(of) for dim, of in graph.coords.items() if of is not None}
-        self.dims = {}
-        for variable in graph.free_RVs + graph.deterministics:
-            named = graph.named_vars_to_dims.get(variable.name) or [None] * variable.ndim
-            self.dims[variable.name] = [
-                dim or f"{variable.name}_dim_{axis}" for axis, dim in enumerate(named)
-            ]
+        self.dims, self.coords = dims_and_coords(graph, graph.free_RVs + graph.deterministics)
 
     def start(self, seed: int) -> Floats:
         return np.concatenate([np.ravel(values) for values in self._first_point.values()])
 
     def compile(self) -> None:
-        with _compiling():
+        with compiling():
+            try:
+                self._graph.dlogp()
+            except (NotImplementedError, TypeError) as error:
+                raise InputError(
+                    "NUTS needs the gradient of the log density, and part of this model has none "
+                    f"({str(error).strip().splitlines()[0]:.200}). Write that part with pm.math, "
+                    "or use pm.sample, whose draws pw.diagnose accepts."
+                ) from error
             self._compiled = nuts.compile_pymc_model(self._graph)
 
-    def draw(self, settings: Settings, progress: Callable[[int], None]) -> tuple[Trace, Trace]:
-        # Only newer versions of nutpie say how far a run of theirs has come.
-        draws, statistics = nuts.run(self._compiled, settings, lambda: progress(0))
+    def draw(self, settings: Settings, progress: Progress) -> tuple[Trace, Trace]:
+        try:
+            draws, statistics = nuts.run(self._compiled, settings, lambda: progress(None))
+        except InputError as error:
+            if not (impossible := self._impossible_at_the_start()):
+                raise
+            raise InputError(
+                f"NUTS cannot start, since {listed(impossible)} has probability 0, or none, at the "
+                "first point. Check that the observed values are ones that its distribution can "
+                "give, and that the priors keep its parameters in range."
+            ) from error
         leading, shapes = (settings.chains, settings.draws), self._compiled.shapes
         return {
             name: draws[name].reshape(*leading, *shapes[name]) for name in self.dims
@@ -111,23 +128,40 @@ class PlainRoute:
             for name, values in zip(names, by_variable, strict=True)
         }
 
+    def _impossible_at_the_start(self) -> list[str]:
+        terms = self._graph.basic_RVs + self._graph.potentials
+        with working(), np.errstate(all="ignore"):
+            logp = self._graph.compile_logp(terms, sum=False, mode=UNCOMPILED)
+            pairs = zip(terms, logp(self._first_point), strict=True)
+        return [term.name for term, values in pairs if not np.isfinite(values).all()]
+
     @cached_property
     def _first_point(self) -> dict[str, Floats]:
-        with _compiling():
+        with compiling():
             point = self._graph.initial_point(0)
         return {value.name: point[value.name] for value in self._graph.value_vars}
 
     def _of_a_point(self, outputs: list[Any]) -> Any:
-        with _compiling():
+        with compiling():
             outputs, point = pm.pytensorf.join_nonshared_inputs(
                 self._first_point, outputs, self._graph.value_vars
             )
             return pm.compile([point], outputs, mode="NUMBA", on_unused_input="ignore")
 
 
-@contextmanager
-def _compiling() -> Iterator[None]:
-    """PyTensor 2 would spend a minute on C modules that Numba's code never uses."""
-    with LOCK, pytensor.config.change_flags(cxx=""), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
-        yield
+def _check_sampleable(graph: "pm.Model") -> None:
+    if not graph.free_RVs:
+        raise InputError("This model has nothing to estimate: every variable is observed.")
+    if discrete := [rv.name for rv in graph.free_RVs if not rv.dtype.startswith("float")]:
+        raise InputError(
+            f"NUTS cannot sample {listed(discrete)}, which takes whole numbers. A gap in observed "
+            "counts makes such a variable too. Sum it out, as pm.Mixture does, or use pm.sample, "
+            "whose draws pw.diagnose accepts."
+        )
+    if single := [rv.name for rv in graph.free_RVs if rv.dtype != "float64"]:
+        raise InputError(
+            f"{listed(single)} is in single precision, and NUTS needs double. Set "
+            "pytensor.config.floatX = 'float64', and then build the model again."
+        )
+    if slashed := [name for name in [*graph.named_vars, *graph.coords] if "/" in name]:
+        raise InputError(f"A fit cannot hold a name with a slash: {listed(slashed)}. Rename it.")

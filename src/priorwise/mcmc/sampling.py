@@ -4,18 +4,21 @@ import secrets
 from dataclasses import asdict, replace
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from priorwise.chains import nuts
 from priorwise.chains.nuts import Trace
+from priorwise.core import interrupts
 from priorwise.core.errors import InputError, warn
 from priorwise.core.options import flag, fraction, whole
 from priorwise.mcmc import progress as display
 from priorwise.mcmc.diagnose import MAX_AT_DEPTH, needs_only_more_draws
 from priorwise.mcmc.fit import Fit
 from priorwise.mcmc.routes import Route, route_of
+from priorwise.mcmc.stated import as_model, as_stated
 from priorwise.models.protocol import Model, Replicates
 from priorwise.results.verbs import diagnose
 
@@ -27,7 +30,7 @@ MAX_CHAINS = 64
 
 
 def sample(
-    model: Model,
+    model: Any,
     *,
     draws: int | None = None,
     tune: int = 500,
@@ -36,7 +39,7 @@ def sample(
     target_accept: float | None = None,
     progress: bool = True,
 ) -> Fit:
-    """Draw from a Proportion, Trial or TimeCourse by NUTS, and warn if `diagnose` fails.
+    """Draw by NUTS from one of our models or any PyMC model, and warn if `diagnose` fails.
 
     The same `seed` gives the same draws. Without one, `fit.settings` has the seed that was used.
     Unless you set them, `target_accept` rises from 0.8 to 0.99 while there are divergences, and
@@ -47,9 +50,10 @@ def sample(
     >>> pw.cross_check(fit).passed
     True
     """
+    model = as_model(model)
     if not isinstance(model, Model):
         raise InputError(
-            f"sample takes a Proportion, Trial or TimeCourse, and was given a "
+            f"sample takes a Proportion, Trial, TimeCourse or PyMC model, and was given a "
             f"{type(model).__name__}. A learnt Network has estimate() and to_pymc()."
         )
     targets = TARGETS if target_accept is None else (fraction(target_accept, "target_accept"),)
@@ -63,7 +67,7 @@ def sample(
     )
     if settings.seed >= 2**63 or settings.chains > MAX_CHAINS:
         raise InputError(f"seed must be below 2**63, and chains at most {MAX_CHAINS}.")
-    with display.compiling(flag(progress, "progress")):
+    with display.compiling(flag(progress, "progress")), interrupts.deferred():
         route = route_of(model)
         size = len(route.start(0))
         if size * settings.total > MAX_VALUES:
@@ -72,6 +76,7 @@ def sample(
                 f"{MAX_VALUES:,} values. Ask for fewer draws, or for separate lots use pw.exact."
             )
         route.compile()
+        _load_the_rest()
 
     label = "Sampling"
     while True:
@@ -108,8 +113,9 @@ def _tree(model: Model, route: Route, variables: Trace, statistics: Trace) -> xr
         "posterior": xr.Dataset(posterior, counters | coords),
         "sample_stats": xr.Dataset(recorded, counters),
     }
-    if isinstance(model, Replicates):
-        columns = model.observations().items()
+    stated = as_stated(model)
+    if isinstance(stated, Replicates):
+        columns = stated.observations().items()
         groups["observed_data"] = xr.Dataset(
             {n: ("observation", of.to_numpy()) for n, of in columns}
         )
@@ -120,3 +126,10 @@ def _tree(model: Model, route: Route, variables: Trace, statistics: Trace) -> xr
 def _versions() -> dict[str, str]:
     packages = ("priorwise", "pymc", "pytensor", "nutpie", "arviz-stats", "numpy", "scipy")
     return {package: version(package) for package in packages}
+
+
+@cache
+def _load_the_rest() -> None:
+    """Load what a fit needs after its draws, while Ctrl-C cannot leave a library half loaded."""
+    xr.DataTree.from_dict({"group": xr.Dataset({"values": ("axis", [0.0])}, {"axis": [0]})})
+    import arviz_stats.base  # noqa: F401

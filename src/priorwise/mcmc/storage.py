@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 FORMAT = "priorwise fit"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 8 * 2**30
 
 # HDF5 can hang on a damaged file, or miss the damage. So a checksum of the whole follows its end,
@@ -28,7 +28,7 @@ def write(tree: "xr.DataTree", attributes: dict[str, str], path: str | os.PathLi
     tree.attrs = {"format": FORMAT, "format_version": VERSION, **attributes}
     with atomic_path(path) as draft, draft.open("wb") as file:
         # HDF5 writes to memory, since a failed write to disk leaves it to crash the interpreter.
-        content = tree.to_netcdf(engine="h5netcdf")
+        content = bytes(tree.to_netcdf(engine="h5netcdf"))
         file.write(content)
         file.write(_checksum(content))
 
@@ -69,5 +69,5 @@ def damaged(path: object, cause: str) -> InputError:
     return InputError(f"{path} is damaged, or is not a file that fit.save wrote: {cause}.")
 
 
-def _checksum(content: memoryview) -> bytes:
+def _checksum(content: bytes | memoryview) -> bytes:
     return _CHECKSUM_MARK + hashlib.sha256(content).digest()

@@ -81,11 +81,22 @@ class Replicates(Protocol):
     def statistics(self, draws: Posterior) -> list[Statistic]: ...
 
     def log_likelihood(self, draws: Posterior) -> tuple[Floats, Counts]:
-        """Of each unit that LOO leaves out, and how many such units the data hold."""
+        """The log-likelihood of each unit that LOO leaves out, and how many there are like it."""
 
     def predict(
         self, draws: Posterior, rng: np.random.Generator, /, *arguments: Any, **options: Any
     ) -> Draws: ...
+
+
+@runtime_checkable
+class BySeed(Protocol):
+    """What `compare` needs to leave out seeds, where there are too few dishes to leave one out."""
+
+    @property
+    def has_replicates(self) -> bool: ...
+
+    def log_likelihood_of_seeds(self, draws: Posterior) -> tuple[Floats, Counts]:
+        """As `Replicates.log_likelihood`, with the seed as the unit."""
 
 
 @runtime_checkable
@@ -138,6 +149,10 @@ class Reusable(Protocol):
 
     def sampler_graph(self) -> "pm.Model":
         """The posterior of `to_pymc`, in coordinates that suit NUTS."""
+
+
+def leaves_out_seeds(model: object) -> TypeGuard[BySeed]:
+    return isinstance(model, BySeed) and not model.has_replicates
 
 
 def overrides_the_model(model: object) -> bool:

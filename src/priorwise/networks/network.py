@@ -41,9 +41,20 @@ class Network(NetworkBase):
     """
 
     @classmethod
-    def from_pgmpy(cls, model: Any) -> "Network":
-        """A copy of a pgmpy DiscreteBayesianNetwork."""
-        return cls(pgmpy_model.from_pgmpy(model))
+    def from_pgmpy(
+        cls,
+        model: Any,
+        *,
+        title: str = "",
+        titles: Mapping[Any, str] | None = None,
+        state_titles: Mapping[Any, Iterable[str]] | None = None,
+    ) -> "Network":
+        """A copy of a pgmpy DiscreteBayesianNetwork.
+
+        `title` is the network's, `titles` has any nodes', and `state_titles` a list for any node. A
+        state that is neither text nor a number, such as an interval from pandas.cut, becomes text.
+        """
+        return cls(pgmpy_model.from_pgmpy(model, titles or {}, state_titles or {}), title=title)
 
     @cached_property
     def model(self) -> Any:

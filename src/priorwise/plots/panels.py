@@ -55,8 +55,8 @@ def finished(panels: list[Axes], *, own: bool, columns: int = 2) -> Axes | Figur
     }
     look: dict[str, Any] = {"frameon": False, "fontsize": "small"}
     figure: Any = panels[0].figure
-    if own:
+    if entries and own:
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, **look)
-    else:
+    elif entries:
         panels[0].legend(entries.values(), entries, **look)
     return panels[0] if len(panels) == 1 else figure

@@ -1,8 +1,11 @@
 """The report of a Fit."""
 
+from priorwise.core.errors import listed
 from priorwise.mcmc.checks.ppc import ppc
-from priorwise.mcmc.fit import Fit, able_to, posterior, randomness
-from priorwise.models.protocol import Replicates
+from priorwise.mcmc.fit import Fit, posterior, randomness
+from priorwise.mcmc.stated import as_stated
+from priorwise.models.custom.variables import Variables
+from priorwise.models.protocol import Drawn, Replicates
 from priorwise.reports import content as parts
 from priorwise.reports import estimates
 from priorwise.reports.content import Content, Verdict
@@ -18,22 +21,37 @@ def _(fit: Fit) -> Content:
         "Intervals are equal-tailed."
     )
     versions = ", ".join(f"{name} {number}" for name, number in fit.versions.items())
-    seeds = able_to(fit, Replicates, "report").observations()["count"].sum()
+    title, subject = _heading(fit)
     meanings = [answer.meaning for answer in answers if answer.meaning]
+    caption = "What the model makes of the data."
+    if not isinstance(fit.model, Drawn):
+        caption = "The posterior of each variable."
     return Content(
-        title="Germination analysis",
-        subject=f"A {type(fit.model).__name__} model. Of the seeds sown, {seeds:,} germinated.",
+        title=title,
+        subject=subject,
         answers=[estimates.in_words(answer) for answer in answers],
         reading=" ".join([*meanings, estimates.READING]),
         tables=[estimates.table(answer) for answer in answers],
-        images=[parts.image("What the model makes of the data.", fit)],
+        images=[parts.image(caption, fit)],
         verdicts=[_sampler(fit), _reproduction(fit), _independent(fit)],
         methods=[
-            " ".join(fit.model.describe()),
+            " ".join(as_stated(fit.model).describe()),
             run.format(**fit.settings),
             f"Fitted with {versions}.",
         ],
     )
+
+
+def _heading(fit: Fit) -> tuple[str, str]:
+    """The page's title, and what was fitted."""
+    if not isinstance(fit.model, Variables) and isinstance(fit.model, Replicates):
+        kind, seeds = type(fit.model).__name__, fit.model.observations()["count"].sum()
+        return "Germination analysis", f"A {kind} model. Of the seeds sown, {seeds:,} germinated."
+    subject = f"A PyMC model of {listed(fit.model.reported)}"
+    if "observed_data" in fit.idata.children:
+        count = fit.idata["observed_data"].sizes["observation"]
+        subject += f", fitted to {count:,} {'observation' if count == 1 else 'observations'}"
+    return "Bayesian analysis", f"{subject}."
 
 
 def _sampler(fit: Fit) -> Verdict:
@@ -48,13 +66,15 @@ def _sampler(fit: Fit) -> Verdict:
 
 
 def _reproduction(fit: Fit) -> Verdict:
-    check = ppc(fit)
+    question, check = "Does the model reproduce the data?", ppc(fit)
+    if not check.made:
+        return Verdict(question, "not made", check.messages)
     caption = (
         "The data among simulated repeats of the experiment. Among many treatments a few fall "
         "outside the middle 95% by chance, and the verdict allows for that."
     )
     return parts.verdict(
-        "Does the model reproduce the data?",
+        question,
         check,
         "The data look like repeats of the experiment that were simulated from the model.",
         parts.image(caption, check),

@@ -73,6 +73,7 @@ def quantile(ordered: Floats, q: float) -> Floats:
 
 
 def _shortest(ordered: Floats, level: float) -> tuple[Floats, Floats]:
+    """The highest-density interval. ArviZ's gives (inf, inf) if many draws are infinite."""
     span = min(int(level * ordered.shape[1]), ordered.shape[1] - 1)
     widths = ordered[:, span:] - ordered[:, : ordered.shape[1] - span]
     start = np.where(np.isnan(widths), np.inf, widths).argmin(axis=1)

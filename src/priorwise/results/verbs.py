@@ -25,13 +25,20 @@ def verb(fallback: Callable[..., Any]) -> Any:
 
 @verb
 def diagnose(result: object, **options: Any) -> Check:
-    """Did the sampler work (for a Fit)? Is every table present and usable (for a Network)?"""
+    """Did the sampler work, for a Fit or for what pm.sample returned?
+
+    For a Network: is every table present and usable?
+    """
     raise _not_checkable("diagnose", result)
 
 
 @verb
 def cross_check(result: object, **options: Any) -> Check:
-    """Compare a Fit or a Network with an answer that was reached independently."""
+    """Compare a Fit or a Network with an answer that was reached independently.
+
+    A Fit takes `exact={variable: distribution}`, for a closed form of your own from scipy.stats.
+    `level=` sets the interval that is compared, and `threshold=` a proportion's tail.
+    """
     raise _not_checkable("cross_check", result)
 
 

@@ -47,7 +47,7 @@ def test_one_wrong_lot_among_many_is_named(altered):
 
 
 def test_integration_matches_the_closed_form():
-    points = integrated(pw.Proportion([0, 7, 480], [10, 10, 500]))["p"][0]
+    points = integrated(pw.Proportion([0, 7, 480], [10, 10, 500]), ["p"])["p"][0]
     truth = stats.beta([1, 8, 481], [11, 4, 21])
     assert np.abs((points.mean(axis=0) - truth.mean()) / truth.std()).max() < 0.003
     assert truth.cdf(np.quantile(points, 0.975, axis=0)) == pytest.approx(0.975, abs=0.001)

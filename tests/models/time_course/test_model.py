@@ -106,7 +106,7 @@ def test_the_density_matches_scipy(curve, varies):
 def test_a_seed_left_out_has_the_probability_of_its_fate_given_the_rest(curve, varies):
     course = pw.TimeCourse(SCORES, formula="lot", curve=curve, dish_variation=varies)
     draws = known()
-    values, weights = course.log_likelihood(draws)
+    values, weights = course.log_likelihood_of_seeds(draws)
     shifts = draws["log_t50_group_effects"][0, 0] * varies
     came, failed = [], []
     for dish, (ends, counts) in enumerate(dishes()):
@@ -121,6 +121,22 @@ def test_a_seed_left_out_has_the_probability_of_its_fate_given_the_rest(curve, v
         failed.append(sequence(k, n) / sequence(k, n - 1))
     np.testing.assert_allclose(np.exp(values[0, 0]), came + failed, rtol=1e-6)
     assert weights.sum() == SHEET["sown"].sum()
+
+
+@pytest.mark.parametrize(
+    ("curve", "speed_sd"), [("loglogistic", 0.2), ("weibull", 0.6), ("lognormal", None)]
+)
+def test_a_dish_left_out_has_the_probability_of_its_counts_at_any_speed(curve, speed_sd):
+    course = pw.TimeCourse(SCORES, formula="lot", curve=curve, dish_variation=bool(speed_sd))
+    values = course.log_likelihood(known(speed_sd=speed_sd or 0))[0][0, 0]
+    shifts = np.linspace(-1, 1, 201) if speed_sd else np.zeros(1)
+    weights = stats.norm.pdf(shifts, 0, speed_sd) * 0.01 if speed_sd else 1
+    for dish, (_, counts) in enumerate(dishes()):
+        logs = [
+            log_probability(curve, dish, counts, MAXIMUM[dish], t50, SLOPE[dish], speed_sd and 0.1)
+            for t50 in T50[dish] * np.exp(shifts)
+        ]
+        assert values[dish] == pytest.approx(special.logsumexp(logs, b=weights), abs=0.005)
 
 
 @pytest.mark.parametrize("curve", TIMES)

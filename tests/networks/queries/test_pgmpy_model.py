@@ -1,5 +1,6 @@
 import gzip
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pgmpy.factors.discrete import TabularCPD
@@ -43,3 +44,26 @@ def test_alarm_through_pgmpy(shared):
     expected = VariableElimination(model).query(["HYPOVOLEMIA"], given, show_progress=False)
     found = pw.Network.from_pgmpy(model).query("HYPOVOLEMIA", given)
     assert_allclose(found, expected.values, atol=1e-7)
+
+
+def test_a_model_that_pgmpy_fitted_keeps_any_states_and_takes_titles():
+    from pgmpy.models import DiscreteBayesianNetwork
+
+    data = pd.DataFrame(
+        {
+            "depth": pd.cut([1, 2, 3, 4, 6, 7, 8, 9], [0, 5, 10]),
+            "day": pd.Categorical(pd.to_datetime(["2024-05-01", "2024-06-01"] * 4)),
+            "found": [False, False, False, True, True, True, True, True],
+        }
+    )
+    model = DiscreteBayesianNetwork([("depth", "found"), ("day", "found")])
+    model.fit(data)
+    net = pw.Network.from_pgmpy(
+        model, titles={"found": "Found"}, state_titles={"depth": ["top", "deep"]}
+    )
+    assert net.query("Found")[True] == pytest.approx(5 / 8)
+    for depth in ("top", "(0, 5]", pd.Interval(0, 5)):
+        assert net.query("found", {"depth": depth})[True] == pytest.approx(1 / 4)
+    assert net.predict("found", data)[True].tolist() == [0, 0.5, 0, 0.5, 1, 1, 1, 1]
+    with pytest.raises(pw.InputError, match="titles: unknown node 'Depth'"):
+        pw.Network.from_pgmpy(model, titles={"Depth": "Depth"})

@@ -1,16 +1,22 @@
 """Do the draws match an answer that was reached without NUTS?"""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from priorwise.conjugate.exact import closed_form
-from priorwise.core.errors import listed
+from priorwise.core.arrays import Floats
+from priorwise.core.errors import InputError, listed
 from priorwise.core.options import fraction
 from priorwise.mcmc.fit import Fit, posterior, randomness
+from priorwise.models.custom.variables import MAX_SUMMARISED, NO_MODEL, Variables
+from priorwise.results.beta import Beta
 from priorwise.results.check import Check
+from priorwise.results.distribution import Distribution
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Estimate
 from priorwise.results.labels import describe
@@ -30,25 +36,34 @@ class CrossCheck(Check):
 
 
 @cross_check.register
-def _(fit: Fit, *, level: float = 0.95, threshold: float = 0.5) -> CrossCheck:
+def _(
+    fit: Fit, *, exact: Mapping[str, Any] | None = None, level: float = 0.95, threshold: float = 0.5
+) -> CrossCheck:
     level, threshold = fraction(level, "level"), fraction(threshold, "threshold")
+    model, draws, name = fit.model, posterior(fit), "Cross-check against the closed form"
     references: list[Estimate]
-    exact = closed_form(fit.model)
     if exact is not None:
-        name, references = "Cross-check against the closed form", [exact]
+        if not isinstance(exact, Mapping) or not exact:
+            raise InputError("Give exact as {variable: distribution}, with at least one variable.")
+        sampled = [model.estimate(draws, randomness(fit), quantity=each) for each in exact]
+        references = [_reference(*pair) for pair in zip(sampled, exact.values(), strict=True)]
+    elif (conjugate := closed_form(model)) is not None:
+        sampled, references = model.answers(draws, randomness(fit)), [conjugate]
+    elif type(model) is Variables:
+        return CrossCheck.not_made("Cross-check", f"{NO_MODEL} Or give a closed form as exact=.")
     else:
         from priorwise.mcmc.checks.integration import CannotIntegrate, integrated
 
         name = "Cross-check against numerical integration"
+        draws = {n: of for n, of in draws.items() if of[0, 0].size <= MAX_SUMMARISED}
         try:
-            references = list(fit.model.answers(integrated(fit.model), randomness(fit)))
+            references = list(model.answers(integrated(model, list(draws)), randomness(fit)))
         except CannotIntegrate as reason:
             message = f"There is no independent answer: {reason} Rely on diagnose and ppc."
             return CrossCheck.not_made("Cross-check", message)
+        sampled = model.answers(draws, randomness(fit))
 
-    compared = tuple(
-        zip(fit.model.answers(posterior(fit), randomness(fit)), references, strict=True)
-    )
+    compared = tuple(zip(sampled, references, strict=True))
     table = pd.concat([_side_by_side(*pair, level, threshold) for pair in compared])
     if table.empty:
         return CrossCheck.not_made(name, "The data determine no answer to compare.")
@@ -72,49 +87,87 @@ def _(fit: Fit, *, level: float = 0.95, threshold: float = 0.5) -> CrossCheck:
     return CrossCheck(name, not messages, table, tuple(messages), compared=compared)
 
 
+def _reference(sampled: Draws, given: Any) -> Distribution:
+    """The user's closed form for one variable, labelled as its draws are."""
+    from scipy import stats
+
+    frozen = stats.beta(given.alpha, given.beta) if isinstance(given, Beta) else given
+    if not isinstance(getattr(frozen, "dist", None), stats.rv_continuous):
+        raise InputError(
+            f"exact has a {type(given).__name__} for {sampled.name}. Give a distribution with its "
+            "parameters, such as scipy.stats.gamma(9, scale=0.25) or pw.Beta(9, 5)."
+        )
+    medians = np.ravel(frozen.median())
+    if len(medians) not in (1, len(sampled)) or np.isnan(medians).any():
+        raise InputError(
+            f"{sampled.name} has {len(sampled):,} values, and its distribution in exact= has "
+            f"{np.isfinite(medians).sum():,} valid sets of parameters. Give one, or one for each."
+        )
+    entries = np.arange(len(sampled)) % len(medians)
+    return Distribution(
+        name=sampled.name,
+        labels=sampled.labels,
+        scale=sampled.scale,
+        frozen=frozen,
+        entries=entries,
+    )
+
+
 def _side_by_side(sampled: Draws, other: Estimate, level: float, threshold: float) -> pd.DataFrame:
+    ours, theirs = sampled.summary(level), other.summary(level)
+    # An answer that the data only bound, or that the model fixes, has nothing to compare.
+    comparable = (theirs["lower"] < theirs["upper"]) & theirs["median"].notna()
+    if isinstance(other, Draws):
+        comparable &= theirs["mean"].notna()
+    rows = []
+    for at in np.flatnonzero(comparable).tolist():
+        draws, truth, one = sampled.draws[..., at], theirs.iloc[at], other.subset(np.array([at]))
+        # Only a proportion has a natural threshold. Other tails are taken from the middle.
+        middle = truth["mean"] if np.isfinite(truth["mean"]) else truth["median"]
+        cut = threshold if sampled.scale == "proportion" else float(f"{middle:.4g}")
+        errors = _errors(draws, truth, one, cut)
+        by_nuts = {**ours.iloc[at], "tail": (draws > cut).mean()}
+        expected = {**truth, "tail": one.above(cut)}
+        name = sampled.name
+        if len(sampled) > 1:
+            name += f" ({describe(sampled.labels, at)})"
+        for statistic, error in errors.items():
+            heading = f"P(> {cut:g})" if statistic == "tail" else statistic
+            rows.append((name, heading, by_nuts[statistic], expected[statistic], *error))
+    columns = ["quantity", "statistic", "nuts", "independent", "z", "ess"]
+    return pd.DataFrame(rows, columns=columns).set_index(columns[:2]).astype(float)
+
+
+def _errors(
+    draws: Floats, truth: pd.Series, reference: Estimate, cut: float
+) -> dict[str, tuple[float, float]]:
+    """Each statistic's error in Monte Carlo standard errors, and the ESS behind that."""
     from arviz_stats.base import array_stats
 
     def ess(values: np.ndarray) -> float:
         return float(array_stats.ess(1.0 * values, method="mean"))
 
-    ours, theirs = sampled.summary(level), other.summary(level)
-    # A time has no natural threshold, so its tail is taken from its own mean.
-    is_share = sampled.scale == "proportion"
-    rows = []
-    for at in np.flatnonzero(theirs["mean"].notna()).tolist():
-        draws, by_nuts, truth = sampled.draws[..., at], ours.iloc[at], theirs.iloc[at]
-        cut = threshold if is_share else float(f"{truth['mean']:.4g}")
-        chance = float(other.subset(np.array([at])).above(cut))
-        # Each statistic has a z and an ESS. They stay NaN, and so fail, if the draws are unusable.
-        errors = dict.fromkeys(["mean", "sd", "lower", "upper"], (np.nan, np.nan))
-        tail = (np.nan, np.nan)
-        if np.isfinite(draws).all() and np.ptp(draws) > 0:
-            scaled = (draws - truth["mean"]) / truth["sd"]
-            squares = (scaled - scaled.mean()) ** 2
-            bulk, of_squares = ess(scaled), ess(squares)
-            errors["mean"] = scaled.mean() * np.sqrt(bulk), bulk
-            # On the log scale the variance's error is nearer to normal.
-            error = squares.std() / squares.mean() / np.sqrt(of_squares)
-            errors["sd"] = np.log(squares.mean()) / error, of_squares
-            # An interval's end is judged by the share of draws beyond the independent one.
-            for end, beyond in (
-                ("lower", draws < truth["lower"]),
-                ("upper", draws > truth["upper"]),
-            ):
-                size = min(ess(beyond), draws.size) if beyond.any() else bulk
-                z = _share_z(beyond.mean(), (1 - level) / 2, size)
-                errors[end] = z if end == "upper" else -z, size
-            size = min(ess(draws > cut), bulk)
-            tail = _share_z((draws > cut).mean(), chance, size), size
-        name = (
-            f"{sampled.name} ({describe(sampled.labels, at)})" if len(sampled) > 1 else sampled.name
-        )
-        for statistic, (z, size) in errors.items():
-            rows.append((name, statistic, by_nuts[statistic], truth[statistic], z, size))
-        rows.append((name, f"P(> {cut:g})", (draws > cut).mean(), chance, *tail))
-    columns = ["quantity", "statistic", "nuts", "independent", "z", "ess"]
-    return pd.DataFrame(rows, columns=columns).set_index(columns[:2]).astype(float)
+    if not (np.isfinite(draws).all() and np.ptp(draws) > 0):
+        return dict.fromkeys(["mean", "sd", "lower", "upper", "tail"], (np.nan, np.nan))
+    errors, bulk = {}, ess(draws / np.ptp(draws))
+    # A distribution with very heavy tails has no SD, and then its mean cannot be judged either.
+    if np.isfinite(truth["sd"]):
+        scaled = (draws - truth["mean"]) / truth["sd"]
+        squares = (scaled - scaled.mean()) ** 2
+        errors["mean"] = scaled.mean() * np.sqrt(bulk), bulk
+        # On the log scale the variance's error is nearer to normal.
+        error = squares.std() / squares.mean() / np.sqrt(ess(squares))
+        errors["sd"] = np.log(squares.mean()) / error, ess(squares)
+    # An interval's end is judged by the share of draws beyond the independent one.
+    for end, sign, beyond, expected in (
+        ("lower", -1, draws < truth["lower"], reference.below(truth["lower"])),
+        ("upper", 1, draws > truth["upper"], reference.above(truth["upper"])),
+    ):
+        size = min(ess(beyond), draws.size) if beyond.any() else bulk
+        errors[end] = sign * _share_z(beyond.mean(), float(expected), size), size
+    size = min(ess(draws > cut), bulk)
+    errors["tail"] = _share_z((draws > cut).mean(), float(reference.above(cut)), size), size
+    return errors
 
 
 def _share_z(share: float, expected: float, size: float) -> float:

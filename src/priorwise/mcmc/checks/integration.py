@@ -18,8 +18,8 @@ class CannotIntegrate(Exception):
     """The message says why not."""
 
 
-def integrated(model: Model) -> Posterior:
-    """Equally weighted points that stand for the posterior.
+def integrated(model: Model, names: list[str]) -> Posterior:
+    """Equally weighted points that stand for the posterior of these variables.
 
     This is quasi-Monte Carlo importance sampling: Sobol' points from a Student's t distribution,
     whose centre and covariance are refined over three smaller rounds.
@@ -42,8 +42,10 @@ def integrated(model: Model) -> Posterior:
         covariance = (points - centre).T * weights @ (points - centre) + 0.02 * covariance
     if not 1 / (weights @ weights) >= _MIN_EFFECTIVE:
         raise CannotIntegrate("the posterior is too irregular for the integral to converge.")
-    chosen = np.searchsorted(np.cumsum(weights), (np.arange(_POINTS) + 0.5) / _POINTS)
-    return route.variables(points[None, chosen], model.reported)
+    # Evenly spaced picks would fall into step with the order of Sobol' points, so sort those.
+    order = np.argsort(points[:, 0])
+    chosen = order[np.searchsorted(np.cumsum(weights[order]), (np.arange(_POINTS) + 0.5) / _POINTS)]
+    return route.variables(points[None, chosen], names)
 
 
 def _weighted_points(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,10 @@ import pandas as pd
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import generator, whole
-from priorwise.mcmc.fit import Fit, able_to, in_batches, posterior, randomness, require_fit
+from priorwise.mcmc.batches import in_batches
+from priorwise.mcmc.fit import Fit, posterior, randomness, require_fit
+from priorwise.mcmc.stated import as_model, as_stated
+from priorwise.models.custom.variables import NO_MODEL, Variables
 from priorwise.models.protocol import Model, Replicates, Statistic
 from priorwise.results.check import Check
 from priorwise.results.draws import Draws
@@ -18,6 +22,7 @@ from priorwise.results.estimate import Scale
 # The chance of a false alarm for a whole fit is at most this.
 ALPHA = 0.05
 REPLICATES = 2000
+MAX_PRIOR_VALUES = 100_000_000
 _NAME = "Posterior predictive check"
 
 
@@ -36,15 +41,26 @@ def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
     often a repeat is as extreme in any of the treatments, so that having many raises no alarm.
     """
     require_fit(fit, "ppc")
-    model, rng, draws = able_to(fit, Replicates, "ppc"), randomness(fit, seed), posterior(fit)
+    model, rng, draws = as_stated(fit.model), randomness(fit, seed), posterior(fit)
+    if not isinstance(model, Replicates):
+        reason = NO_MODEL if isinstance(model, Variables) else "This model cannot be simulated."
+        return PredictiveCheck.not_made(_NAME, reason)
+    observed = model.observations().iloc[:, 0].to_numpy()
+    if not len(observed):
+        return PredictiveCheck.not_made(_NAME, "This model has no observed variable to simulate.")
+    if isinstance(model, Variables):
+        draws = {name: draws[name] for name in model.free}
     if not all(np.isfinite(values).all() for values in draws.values()):
         message = "Some draws are not numbers, so nothing can be simulated. See diagnose."
         return PredictiveCheck.not_made(_NAME, message)
-    observed = model.observations().iloc[:, 0].to_numpy()
     chains, length = next(iter(draws.values())).shape[:2]
     # Evenly spaced draws, used more than once if there are few.
     spaced = np.linspace(0, length - 1, math.ceil(REPLICATES / chains)).round().astype(int)
-    statistics = model.statistics(draws)
+    try:
+        statistics = model.statistics(draws)
+    except NotImplementedError:
+        reason = "An observed variable cannot be simulated. Give its CustomDist random= or dist=."
+        return PredictiveCheck.not_made(_NAME, reason)
     measured = [[statistic.measure(observed[None])] for statistic in statistics]
     for batch in in_batches({name: of[:, spaced] for name, of in draws.items()}, len(observed)):
         repeats = model.replicate(batch, rng).reshape(-1, len(observed))
@@ -73,21 +89,37 @@ def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
     )
 
 
-def prior_predictive(model: Model, *, draws: int = 1000, seed: int | None = None) -> Draws:
-    """The counts that the priors alone predict for the model's own lots, dishes or intervals."""
-    from priorwise.models.backend import draw_prior
+def prior_predictive(model: Any, *, draws: int = 1000, seed: int | None = None) -> Draws:
+    """What the priors alone predict for the model's own lots, dishes, intervals or observations."""
+    from priorwise.models.backend import draw_prior, working
 
+    model = as_stated(as_model(model))
     if not (isinstance(model, Model) and isinstance(model, Replicates)):
         raise InputError(
-            "prior_predictive takes a Proportion, Trial or TimeCourse, and was given a "
+            "prior_predictive takes a Proportion, Trial, TimeCourse or PyMC model, and was given a "
             f"{type(model).__name__}. For a Fit, give fit.model."
         )
     rng, labels = generator(seed), model.observations().index
-    prior = draw_prior(model.to_pymc(), model.reported, whole(draws, "draws", least=2), rng)
-    counts = np.hstack([model.replicate(batch, rng) for batch in in_batches(prior, len(labels))])
-    return Draws(
-        name="counts under the prior", labels=labels, scale="count", draws=counts.astype(float)
-    )
+    if not 0 < whole(draws, "draws", least=2) * len(labels) <= MAX_PRIOR_VALUES:
+        raise InputError(
+            f"{draws:,} draws of {len(labels):,} observations must make from 1 to "
+            f"{MAX_PRIOR_VALUES:,} values. Give an observed variable, or fewer draws=."
+        )
+    with working():
+        graph = model.to_pymc()
+    is_custom = isinstance(model, Variables)
+    if is_custom and graph.potentials:
+        raise InputError(
+            "PyMC ignores a Potential in draws from the prior, so they would be wrong."
+        )
+    try:
+        prior = draw_prior(graph, [variable.name for variable in graph.free_RVs], int(draws), rng)
+        values = np.hstack([model.replicate(part, rng) for part in in_batches(prior, len(labels))])
+    except NotImplementedError as error:
+        raise InputError(f"This model cannot be simulated from its priors: {error}.") from None
+    name = "observations under the prior" if is_custom else "counts under the prior"
+    scale: Scale = "number" if values.dtype.kind == "f" else "count"
+    return Draws(name=name, labels=labels, scale=scale, draws=values.astype(float))
 
 
 def _adjusted_p(values: Floats, only_if_high: bool) -> Floats:

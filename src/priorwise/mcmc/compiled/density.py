@@ -1,13 +1,11 @@
 """A PyMC model compiled once for every model of the same structure, whatever its data and sizes."""
 
-import warnings
 from collections.abc import Callable, Hashable
 from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numba import NumbaPerformanceWarning
 from numpy.typing import NDArray
 from pytensor.graph import clone_replace, vectorize_graph
 from pytensor.graph.traversal import ancestors
@@ -16,7 +14,7 @@ from priorwise.chains.nuts import Density
 from priorwise.core.arrays import Floats
 from priorwise.mcmc.compiled import disk_cache
 from priorwise.mcmc.compiled.rewrites import cacheable, stabilised
-from priorwise.models.backend import INTERPRETED, LOCK, Tensor, pt, pytensor
+from priorwise.models.backend import INTERPRETED, Tensor, compiling, pt, pytensor, working
 from priorwise.models.protocol import Reusable
 
 # Users choose the number of groupings, so there is no end to the possible structures.
@@ -26,7 +24,7 @@ _COMPILED: dict[Hashable, "Compiled"] = {}
 
 def compiled(model: Reusable) -> "Compiled":
     """The functions for this kind of model. They hold no data, so they cannot change an answer."""
-    with LOCK:
+    with compiling():
         key = type(model), model.structure
         found = _COMPILED.pop(key, None) or Compiled(model)
         _COMPILED[key] = found
@@ -66,10 +64,7 @@ class Compiled:
     def density(self, model: Reusable) -> Density:
         """The compiled function with this model's data bound. It is safe to call from threads."""
         ends = np.array([0, *(part.stop for part in self._slices(model).values())])
-        with LOCK, warnings.catch_warnings():
-            # These warnings are about the generated code, which a user cannot change.
-            warnings.simplefilter("ignore", NumbaPerformanceWarning)
-            warnings.filterwarnings("ignore", "Loop fusion failed")
+        with compiling():
             prepare, gradient = self._density
             bound = [np.array(value, order="C") for value in prepare(*self._values(model))]
             density = partial(gradient, *bound, ends)
@@ -83,7 +78,7 @@ class Compiled:
             flat[:, part] if self.dims[name] else flat[:, part.start]
             for name, part in self._slices(model).items()
         ]
-        with LOCK, np.errstate(over="ignore"):
+        with working(), np.errstate(over="ignore"):
             values = self._constrain(*parts, *self._values(model))
         return {
             name: np.array(value, order="C").reshape(*points.shape[:2], *value.shape[1:])

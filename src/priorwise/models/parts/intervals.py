@@ -9,12 +9,13 @@ count, they are multinomial over the dish's intervals.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaln
 
 from priorwise.core.arrays import Counts, Floats, Mask, Positions
 from priorwise.models.backend import Tensor, count_data, evaluate, pm, pt
@@ -78,9 +79,19 @@ class Intervals:
         return np.add.reduceat(self.count, self.first_interval)
 
     @property
+    def informative(self) -> Mask:
+        """The intervals that add to the likelihood of the timing."""
+        return (self.count > 0) & self.timed[self.dish]
+
+    @property
     def log_middle(self) -> Floats:
         """The log of each interval's midpoint."""
         return np.log((self.start + self.end) / 2)
+
+    def without(self, dish: int) -> "Intervals":
+        """The same inspections, with no seeds in one dish."""
+        sown = np.where(np.arange(len(self.sown)) == dish, 0, self.sown)
+        return replace(self, count=np.where(self.dish == dish, 0, self.count), sown=sown)
 
     def running_totals(self, counts: NDArray[Any]) -> NDArray[Any]:
         """Each dish's total so far, for counts that have the intervals on their last axis."""
@@ -96,7 +107,7 @@ class Intervals:
 
     def inputs(self) -> dict[str, NDArray[Any]]:
         """The data that `observe_sparsely` needs."""
-        used = (self.count > 0) & self.timed[self.dish]
+        used = self.informative
         return {
             "successes": self.germinated.astype(float),
             "trials": self.sown.astype(float),
@@ -226,6 +237,34 @@ def simulate(
         counts[..., at] = rng.binomial(left[..., data.dish[at]], chance[..., at])
         left[..., data.dish[at]] -= counts[..., at]
     return counts
+
+
+def log_likelihood_of_dishes(
+    data: Intervals,
+    curve: Curve,
+    parameters: Sequence[Floats],
+    maximum: Floats,
+    dish_sd: Floats | None,
+) -> Floats:
+    """The log probability of all of each dish's counts."""
+    by_last = np.where(data.timed, evaluate(curve, data.last_time, *parameters)[0], 1.0)
+    how_many = final_counts.log_probability(data.germinated, data.sown, maximum * by_last, dish_sd)
+    used = data.informative
+    dish = data.dish[used]
+    of_intervals = [each[..., dish] for each in parameters]
+    shares = evaluate(_between(curve), data.start[used], data.end[used], *of_intervals)
+    logs = np.log(np.maximum(shares, _TINY)) - np.log(np.maximum(by_last, _TINY))[..., dish]
+    when = np.zeros(how_many.shape)
+    firsts = np.flatnonzero(np.diff(dish, prepend=-1))
+    when[..., dish[firsts]] = np.add.reduceat(data.count[used] * logs, firsts, axis=-1)
+    orders = gammaln(data.germinated + 1) - np.bincount(data.dish, gammaln(data.count + 1))
+    return how_many + when + orders
+
+
+@cache
+def _between(curve: Curve) -> Callable[..., Tensor]:
+    """`evaluate` keeps its work for each function, so each curve must always get the same one."""
+    return partial(share_between, curve)
 
 
 def log_likelihood_of_seeds(

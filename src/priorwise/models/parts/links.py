@@ -30,9 +30,3 @@ LINKS = {
     "logit": Link("logit", special.logit, logistic, 1.0),
     "probit": Link("probit", special.ndtri, normal_cdf, 0.6),
 }
-
-
-def normal_nodes(count: int) -> list[tuple[float, float]]:
-    """Gauss-Hermite points and weights, for averaging over a standard normal effect."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(count)
-    return list(zip(nodes, weights / weights.sum(), strict=True))

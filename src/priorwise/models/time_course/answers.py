@@ -13,8 +13,8 @@ from priorwise.core.options import as_list, fraction, real, whole
 from priorwise.models.design.matrix import factors_and_covariates
 from priorwise.models.design.targets import At, By, Targets, targets, variable
 from priorwise.models.parts import cautions, final_counts
-from priorwise.models.parts.links import normal_nodes
 from priorwise.models.parts.predictor import Predictor
+from priorwise.models.parts.quadrature import normal_nodes
 from priorwise.models.protocol import Picture, Posterior
 from priorwise.models.time_course import bounds
 from priorwise.models.time_course.fitted import FittedCurves, as_in

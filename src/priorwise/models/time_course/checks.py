@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from priorwise.core.arrays import Counts, Floats, distinct_rows
 from priorwise.models.parts import intervals, statistics
+from priorwise.models.parts.quadrature import log_average
 from priorwise.models.protocol import Posterior, Statistic
 from priorwise.models.time_course.setup import Setup
 
@@ -20,6 +21,24 @@ def replicate(course: Setup, draws: Posterior, rng: np.random.Generator) -> Coun
     return intervals.simulate(
         rng, course.intervals, course.curve, [log_t50, slope], maximum, draws.get("dish_sd")
     )
+
+
+def log_likelihood_of_dishes(course: Setup, draws: Posterior) -> Floats:
+    """The log probability of each dish's counts as a new dish's, whose speed is not known."""
+    maximum, log_t50, slope = course.fitted(draws)
+    dish_sd = draws["dish_sd"] if course.dish_variation else None
+
+    def given_speed(effect: Any) -> Floats:
+        return intervals.log_likelihood_of_dishes(
+            course.intervals, course.curve, [log_t50 + effect, slope], maximum, dish_sd
+        )
+
+    if not course.dish_variation:
+        return given_speed(0.0)
+    # A dish's counts locate its log t50 to about this, and its drawn effect is near their peak.
+    resolution = 2 / slope / np.sqrt(1 + course.intervals.germinated)
+    near = draws["log_t50_group_effects"]
+    return log_average(given_speed, course.speed_sd(draws), near, resolution)
 
 
 def log_likelihood_of_seeds(course: Setup, draws: Posterior) -> tuple[Floats, Counts]:

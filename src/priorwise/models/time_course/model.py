@@ -1,6 +1,7 @@
 """Germination over time, from counts in the intervals between inspections."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,10 +25,13 @@ from priorwise.models.records import frame_from_record, frame_record
 from priorwise.models.time_course import answers, checks
 from priorwise.models.time_course.counts import time_in_words
 from priorwise.models.time_course.curves import CURVES, stopping_weight
-from priorwise.models.time_course.setup import Setup
+from priorwise.models.time_course.setup import Setup, has_replicates
 from priorwise.models.time_course.starts import Starts
 from priorwise.results.draws import Draws
 from priorwise.scores.scores import Scores
+
+# Beyond this a fit takes long enough that nobody would expect `compare` to repeat it.
+MAX_DISHES_TO_REFIT = 50
 
 
 class TimeCourse(Displayed):
@@ -174,7 +178,23 @@ class TimeCourse(Displayed):
         return checks.features(self.setup, draws)
 
     def log_likelihood(self, draws: Posterior) -> tuple[Floats, Counts]:
+        values = checks.log_likelihood_of_dishes(self.setup, draws)
+        return values, np.ones(values.shape[-1], dtype=np.int64)
+
+    @property
+    def has_replicates(self) -> bool:
+        return has_replicates(self.setup.maximum.design, self.setup.log_t50.design)
+
+    def log_likelihood_of_seeds(self, draws: Posterior) -> tuple[Floats, Counts]:
         return checks.log_likelihood_of_seeds(self.setup, draws)
+
+    def without(self, position: int) -> Self | None:
+        """The course with that dish emptied, which leaves its priors as they were."""
+        if len(self.scores.trials) > MAX_DISHES_TO_REFIT:
+            return None
+        rest = object.__new__(type(self))
+        rest.setup = replace(self.setup, intervals=self.setup.intervals.without(position))
+        return rest
 
     def record(self) -> dict[str, Any]:
         setup = self.setup

@@ -61,8 +61,7 @@ class Setup:
             if name not in of_maximum.factors:
                 frame[name] = values
         if dish_variation is None:
-            most_terms = max(len(of_maximum.coefficients), len(of_timing.coefficients))
-            dish_variation = len(scores.trials) > most_terms
+            dish_variation = has_replicates(of_maximum, of_timing)
 
         # The default t50 follows the length of the trial, so the clock's unit does not matter.
         usual_t50 = float(np.median(data.last_time)) / 4
@@ -139,3 +138,8 @@ class Setup:
         if self.dish_variation:
             return self.log_t50.sd_between(draws, ["dish"])[..., None]
         return np.zeros_like(draws["log_t50_coefficients"][..., :1])
+
+
+def has_replicates(*designs: Design) -> bool:
+    """Whether there are more dishes than any of the formulas has coefficients."""
+    return all(len(design.frame) > len(design.coefficients) for design in designs)

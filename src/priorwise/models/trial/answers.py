@@ -13,7 +13,7 @@ from priorwise.core.options import as_list, fraction, one_of, whole
 from priorwise.models.backend import evaluate
 from priorwise.models.design.targets import At, By, Targets, fixed_within, targets, variable
 from priorwise.models.parts import cautions, final_counts
-from priorwise.models.parts.links import normal_nodes
+from priorwise.models.parts.quadrature import normal_nodes
 from priorwise.models.protocol import Picture, Posterior
 from priorwise.models.trial import crossing
 from priorwise.models.trial.notes import for_germination

@@ -91,7 +91,7 @@ class Column:
             if key not in checked:
                 checked[key] = columns.factor(self.values.dropna()).categories.tolist()
             found = checked[key]
-        return [level if isinstance(level, rows.State) else str(level) for level in found]
+        return [rows.as_state(level) for level in found]
 
     def states(self, weights: Floats, bins: Any, usual: int, checked: Checked) -> dict[str, Any]:
         """A Table's `states`, and its `edges` if it is binned. `bins` forces a number, or edges."""

@@ -31,6 +31,13 @@ def label(value: Any, place: str) -> State:
     return value
 
 
+def as_state(value: Any) -> State:
+    """Any label as a state: text, a number or a boolean as it is, and anything else as text."""
+    if isinstance(value, np.number | np.bool_):
+        value = value.item()
+    return value if isinstance(value, State) and value == value else str(value)
+
+
 def describe(parents: Sequence[str], states: Sequence[object]) -> str:
     """One row in words, such as "D = d0, B = b1"."""
     return ", ".join(f"{parent} = {state}" for parent, state in zip(parents, states, strict=True))

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from priorwise.core.arrays import Floats
-from priorwise.core.errors import InputError
+from priorwise.core.errors import InputError, unknown
 from priorwise.networks.base import NetworkBase
 from priorwise.networks.elimination import kernel
 from priorwise.networks.nodes.findings import Finding, encoded
+from priorwise.networks.nodes.rows import State, as_state
 from priorwise.networks.nodes.table import Table
 
 # pgmpy multiplies plain floats, which start to lose digits near 1e-308.
@@ -29,12 +30,19 @@ def to_pgmpy(net: NetworkBase) -> Any:
     )
 
 
-def from_pgmpy(model: Any) -> list[Table]:
+def from_pgmpy(
+    model: Any, titles: Mapping[Any, str], state_titles: Mapping[Any, Iterable[str]]
+) -> list[Table]:
     """The tables of a DiscreteBayesianNetwork."""
     from pgmpy.models import DiscreteBayesianNetwork
 
     if not isinstance(model, DiscreteBayesianNetwork):
         raise InputError(f"model is a {type(model).__name__}. Give a DiscreteBayesianNetwork.")
+    for option, given in (("titles", titles), ("state_titles", state_titles)):
+        if not isinstance(given, Mapping):
+            raise InputError(f"{option} is a {type(given).__name__}. Give a mapping by node.")
+        if strays := [node for node in given if node not in model.nodes]:
+            raise unknown("node", strays[0], model.nodes, place=option)
     cpds = {cpd.variable: cpd for cpd in model.get_cpds()}
     tables = []
     for node in model.nodes:
@@ -43,12 +51,21 @@ def from_pgmpy(model: Any) -> list[Table]:
         cpd, parents = cpds[node], cpds[node].variables[1:]
         if set(parents) != set(model.predecessors(node)):
             raise InputError(f"{node}: the parents in its CPD are not its parents in the graph.")
-        values = np.moveaxis(np.asarray(cpd.values), 0, -1)
-        axes = [cpd.state_names[parent] for parent in parents]
-        tables.append(
-            Table(node, cpd.state_names[node], values, parents=parents, parent_states=axes)
+        table = Table(
+            str(node),
+            _states(cpd, node),
+            np.moveaxis(np.asarray(cpd.values), 0, -1),
+            parents=[str(parent) for parent in parents],
+            parent_states=[_states(cpd, parent) for parent in parents],
+            title=titles.get(node, ""),
+            state_titles=state_titles.get(node),
         )
+        tables.append(table)
     return tables
+
+
+def _states(cpd: Any, node: Any) -> list[State]:
+    return [as_state(label) for label in cpd.state_names[node]]
 
 
 def posterior(net: NetworkBase, targets: list[str], findings: Mapping[str, Finding]) -> Floats:

@@ -34,8 +34,8 @@ def draw(
     if kind == "rank" and (draws.shape[1] < 2 or not np.isfinite(draws[wanted]).all()):
         raise InputError("A rank plot needs two or more chains of numbers. Use kind='trace'.")
     if len(wanted) > MAX_PANELS:
-        ess = diagnose(fit).table[["ess_bulk", "ess_tail"]].fillna(0).to_numpy().min(axis=1)
-        shown = sorted(sorted(wanted, key=lambda at: ess[at])[:MAX_PANELS])
+        ess = diagnose(fit).table[["ess_bulk", "ess_tail"]].fillna(0).min(axis=1).to_dict()
+        shown = sorted(sorted(wanted, key=lambda at: ess.get(names[at], np.inf))[:MAX_PANELS])
 
     if len(shown) == 1:
         axes = [style.axes(ax, (6.4, 3.2))]

@@ -47,7 +47,8 @@ def _predictive(
     heights = [2.6 if len(rows) == 1 else _height(len(rows)) for rows in parts]
     axes = panels.stack(ax, heights, max(6.4, 4.6 + 0.07 * longest))
     for panel, name, rows in zip(axes, names, parts, strict=True):
-        title = f"{name.capitalize()}: {'' if rows['passed'].all() else 'NOT '}reproduced"
+        verdict = "reproduced" if rows["passed"].all() else "NOT reproduced"
+        title = f"{style.plain(name[0].upper() + name[1:])}: {verdict}"
         if len(rows) == 1:
             repeats = check.replicated[:, rows["column"].iloc[0]]
             _among_repeats(panel, repeats, rows.iloc[0], whole=check.scales[name] == "count")
@@ -56,7 +57,7 @@ def _predictive(
                 title += f"\n(the {MAX_ROWS} most extreme of {len(rows):,})"
             _beside_repeats(panel, rows.iloc[np.sort(rows["p"].to_numpy().argsort()[:MAX_ROWS])])
         panel.set_title(title, size="medium")
-        panel.set_xlabel(name)
+        panel.set_xlabel(style.plain(name))
         if check.scales[name] == "proportion":
             style.in_percent(panel.xaxis)
         elif check.scales[name] == "count":
@@ -83,7 +84,7 @@ def _cross_check(
         axes = panels.stack(ax, [3.9], 6.4)
         over_density(axes[0], sampled, other, level)
     else:
-        longest = max(map(len, row_labels(sampled)))
+        longest = max(len(label) for pair in chosen for label in row_labels(pair[0]))
         heights = [0.3 + _height(len(pair[0])) for pair in chosen]
         axes = panels.stack(ax, heights, max(6.4, 4.6 + 0.07 * longest))
         for panel, pair in zip(axes, chosen, strict=True):

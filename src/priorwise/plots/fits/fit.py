@@ -1,5 +1,6 @@
 """The plot of a Fit: its estimates beside the data, or its chains."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from matplotlib.axes import Axes
@@ -7,12 +8,14 @@ from matplotlib.figure import Figure
 
 from priorwise.conjugate.exact import Exact, closed_form
 from priorwise.core.errors import InputError
-from priorwise.core.options import check_options, fraction, one_of
+from priorwise.core.options import as_list, check_options, fraction, one_of
 from priorwise.mcmc.fit import Fit, able_to, posterior, randomness
 from priorwise.models.protocol import Drawn
 from priorwise.plots import panels
 from priorwise.plots.dispatch import plot
 from priorwise.plots.fits import beside_data, chains, checks
+from priorwise.plots.fits import posterior as posteriors
+from priorwise.results.draws import Draws
 
 
 @plot.register
@@ -21,22 +24,28 @@ def _fit(
     *,
     ax: Axes | None = None,
     level: float = 0.95,
-    kind: Literal["data", "density", "trace", "rank"] | None = None,
+    kind: Literal["data", "density", "posterior", "trace", "rank"] | None = None,
     **options: Any,
 ) -> Axes | Figure:
-    """The estimates beside the "data", the draws over the exact "density", or the chains.
+    """The estimates beside the "data", the draws over the exact "density", each answer's
+    "posterior", or the chains.
 
-    "data" takes `by=` and, for a Trial, `of=`. "trace" and "rank" take `parameters=`.
+    "data" takes `by=` and, for a Trial, `of=`. "posterior", "trace" and "rank" take `parameters=`.
     """
     level = fraction(level, "level")
     exact = closed_form(fit.model)
     one_lot = exact if isinstance(exact, Exact) and len(exact) == 1 else None
-    usual = "data" if one_lot is None else "density"
-    chosen = one_of(kind or usual, "kind", ["data", "density", "trace", "rank"])
+    usual = "data" if isinstance(fit.model, Drawn) else "posterior"
+    if one_lot is not None:
+        usual = "density"
+    chosen = one_of(kind or usual, "kind", ["data", "density", "posterior", "trace", "rank"])
     place = f"plot(kind={chosen!r})"
     if chosen in ("trace", "rank"):
         check_options(options, chains.draw, place, own=["ax", "kind"])
         return chains.draw(fit, chosen, ax, **options)
+    if chosen == "posterior":
+        check_options(options, _answers, place, own=["ax", "level", "kind"])
+        return posteriors.draw(_answers(fit, **options), ax, level)
     if chosen == "density":
         check_options(options, checks.over_density, place, own=["ax", "level", "kind"])
         if one_lot is None:
@@ -45,8 +54,14 @@ def _fit(
         sampled = fit.model.estimate(posterior(fit), randomness(fit))
         checks.over_density(own[0], sampled, one_lot, level)
         return panels.finished(own, own=ax is None)
-    model = able_to(fit, Drawn, place)
+    model = able_to(fit.model, Drawn, place)
     check_options(options, model.picture, place, own=["ax", "level", "kind"])
     picture = model.picture(posterior(fit), randomness(fit), **options)
     draw = beside_data.points if picture.axis is None else beside_data.curves
     return draw(picture, ax, level)
+
+
+def _answers(fit: Fit, *, parameters: str | Iterable[str] | None = None) -> list[Draws]:
+    draws, rng = posterior(fit), randomness(fit)
+    chosen = [fit.model.estimate(draws, rng, quantity=name) for name in as_list(parameters)]
+    return chosen or fit.model.answers(draws, rng)

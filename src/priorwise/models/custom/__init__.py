@@ -1,0 +1,1 @@
+"""A PyMC model that the user wrote."""
