@@ -25,8 +25,8 @@ with interrupts.deferred():
     try:
         import pytensor
 
-        # PyTensor 2 would find out only at its first compile, and deep in a traceback.
-        Path(pytensor.config.base_compiledir).mkdir(parents=True, exist_ok=True)
+        # PyTensor would find out only at its first compile, and deep in a traceback.
+        Path(pytensor.config.compiledir).mkdir(parents=True, exist_ok=True)
     except (OSError, ValueError) as error:
         raise InputError(f"PyTensor cannot start: {error}\n{_MOVE_THE_FOLDER}") from error
 
