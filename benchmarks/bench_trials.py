@@ -55,7 +55,9 @@ def orobanche():
 
 
 def fit_sylvan(data, **run):
-    trial = pw.Trial(data, **COUNTS, formula=SYLVAN, groups="species")
+    # The peer's model has only a level for each species, and no ceiling.
+    plain = {"effects_vary": False, "ceiling": False}
+    trial = pw.Trial(data, **COUNTS, formula=SYLVAN, groups="species", **plain)
     return pw.sample(trial, **run, seed=1, progress=False)
 
 
@@ -103,7 +105,7 @@ def calls_on(name, fit, by):
         saved = Path(folder) / "fit.nc"
         calls = {
             "summary of all pairs": lambda: fit.estimate(by=by).pairs().summary(),
-            "ppc": lambda: pw.ppc(fit),
+            "ppc": lambda: pw.ppc(fit, seed=1),
             "plot, saved": lambda: pw.plot(fit, by=by).figure.savefig(Path(folder) / "fit.png"),
             "save": lambda: fit.save(saved),
             "load_fit": lambda: pw.load_fit(saved),

@@ -46,15 +46,18 @@ def their_model(data):
             cell = data.groupby(["genotype", "extract"]).ngroup().to_numpy()
             logit = pm.Normal("logit", 0, 3, shape=len(set(cell)))
             p = pm.Deterministic("p", pm.math.sigmoid(logit))
-            _their_counts(pm, p[cell], data["sown"].to_numpy(), data["germinated"].to_numpy())
+            counts = data["sown"].to_numpy(), data["germinated"].to_numpy()
+            _their_counts(pm, p[cell], cell, *counts)
         else:
             p = pm.Beta("p", 2, 2, shape=len(data))
             pm.Binomial("y", n=data["sown"].to_numpy(), p=p, observed=data["germinated"].to_numpy())
     return model
 
 
-def _their_counts(pm, mean, sown, germinated):
-    size = 1 / (4 * pm.HalfNormal("dish_sd", 0.15) ** 2)
+def _their_counts(pm, mean, treatment, sown, germinated):
+    extra = pm.HalfStudentT("extra_dish_sd", 4, 0.05, shape=treatment.max() + 1)
+    variance = pm.HalfNormal("dish_sd", 0.25) ** 2 + extra[treatment] ** 2
+    size = 1 / (16 * variance * mean * (1 - mean) + 1e-9)
     pm.BetaBinomial("y", n=sown, alpha=mean * size, beta=(1 - mean) * size, observed=germinated)
 
 
@@ -66,14 +69,12 @@ def _their_time_course(pm, data):
     p = pm.Deterministic("p", pm.math.sigmoid(pm.Normal("logit", 0, 2, shape=kinds)))
     log_t50 = pm.Normal("log_t50", np.log(times[-1] / 4), 1.2, shape=kinds)
     slope = pm.math.exp(pm.Normal("log_slope", np.log(7), 0.75, shape=kinds))
-    done = pm.math.sigmoid(slope * (np.log(times[-1]) - log_t50))
-    pm.Potential("stopping", pm.math.log(0.05 + 0.95 * done**6))
     log_t50, slope, germinated = log_t50[of_dish], slope[of_dish], counts[:, :-1].sum(axis=1)
     if replicated := len(counts) > kinds:
         log_t50 += pm.HalfNormal("shift_sd", 0.15) * pm.Normal("shift", 0, 1, shape=len(counts))
     up = pm.math.sigmoid(slope[:, None] * (np.log(times) - log_t50[:, None]))
     if replicated:
-        _their_counts(pm, p[of_dish] * up[:, -1], counts.sum(axis=1), germinated)
+        _their_counts(pm, p[of_dish] * up[:, -1], of_dish, counts.sum(axis=1), germinated)
     else:
         pm.Binomial("y", n=counts.sum(axis=1), p=p[of_dish] * up[:, -1], observed=germinated)
     shares = pm.math.concatenate([up[:, :1], up[:, 1:] - up[:, :-1]], axis=1) + 1e-12

@@ -1,6 +1,7 @@
 """How long can seed be stored before germination falls to 85%, and to 50%?
 
-Each lot gets the viability equation of Ellis and Roberts: probit(germination) = Ki - time / sigma.
+Each lot gets the viability equation of Ellis and Roberts, probit(survival) = Ki - time / sigma,
+under a ceiling that allows for seeds that were dead or dormant from the start.
 
 python storage_life.py                               # simulated lots
 python storage_life.py storage.xlsx --time months --by species moisture --standard 0.75

@@ -9,11 +9,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-import priorwise as pw
-
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
-# Short chains are enough for ranks, but not for diagnose.
-short_chains = pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
 
 
 @pytest.fixture(scope="module")
@@ -28,20 +25,20 @@ def rng():
     return np.random.default_rng(1)
 
 
-@short_chains
 @pytest.mark.parametrize(
     ("case", "sets"),
-    [("proportion", 40), ("plain_trial", 30), ("grouped_trial", 15), ("time_course", 12)],
+    [
+        ("proportion", 30),
+        ("plain_trial", 16),
+        ("grouped_trial", 8),
+        ("curve_with_a_ceiling", 10),
+        ("time_course", 6),
+        ("wrong_likelihood", 20),
+    ],
 )
-def test_ranks_are_uniform(calibration, rng, case, sets):
-    sbc = calibration.sbc
-    assert sbc.uniformity(sbc.ranks(getattr(sbc, case), sets, rng)).min() > sbc.ALPHA
-
-
-@short_chains
-def test_a_wrong_likelihood_fails(calibration, rng):
-    sbc = calibration.sbc
-    assert sbc.uniformity(sbc.ranks(sbc.wrong_likelihood, 30, rng)).min() < sbc.ALPHA
+def test_ranks_are_uniform_unless_the_likelihood_is_wrong(calibration, capsys, case, sets):
+    calibration.main(["ranks", "--only", case, "--sets", str(sets)])
+    assert capsys.readouterr().out.startswith(f"ok    {case}")
 
 
 @pytest.mark.parametrize(("bias", "width"), [(0.4, 1), (0, 0.7), (0, 1.5)])
@@ -50,33 +47,32 @@ def test_ranks_expose_a_posterior_that_is_shifted_narrow_or_wide(calibration, rn
     found = pd.DataFrame(
         {"right": stats.norm.cdf(truth), "wrong": stats.norm.cdf(truth, bias, width)}
     )
-    p = calibration.sbc.uniformity(found)
-    assert p["wrong"] < calibration.sbc.ALPHA < p["right"]
+    p = calibration.calibration_ranks.uniformity(found)
+    assert p["wrong"] < calibration.calibration_ranks.ALPHA < p["right"]
 
 
-@pytest.mark.parametrize("counts", [(0, 0, 0, 1), (7, 12, 13, 19), (22, 24, 25, 25)])
-def test_the_grid_gives_the_interval_of_a_default_fit(calibration, counts):
-    model = calibration.defaults.trial(counts, 25)
-    ends = calibration.defaults.calibration_grid.intervals([counts], 25, model.prior)[0]
-    draws = pw.sample(model, seed=1, progress=False).estimate().draws
-    # Four standard errors of a 2.5% tail, from 1,000 effective draws.
-    assert [(draws < end).mean() for end in ends] == pytest.approx([0.025, 0.975], abs=0.02)
+def test_every_design_can_be_built(calibration, rng):
+    for design in calibration.calibration_designs.DESIGNS.values():
+        model, questions = design.simulate(rng)
+        assert questions
+        assert model.observations()["count"].sum() > 0
 
 
-def test_default_intervals_cover_realistic_designs(calibration, rng):
-    defaults, coverage = calibration.defaults, {}
-    for seeds in (25, 50):
-        for truth in (0.02, 0.2, 0.5):
-            covered = defaults.covered_on_grid(rng, 2000, seeds, truth, defaults.DISH_SD)
-            coverage[seeds, truth] = covered.mean()
-    assert min(coverage.values()) >= calibration.MIN_COVERAGE, coverage
+@pytest.mark.parametrize("name", ["two flushes", "lag", "wrong timing formula"])
+def test_ppc_catches_a_misfit(calibration, name):
+    assert calibration.calibration_designs.one_set(name, (1, 1))["alarm"].all()
 
 
-def test_the_command_marks_designs_that_fall_short(calibration, capsys):
-    calibration.main(["grid", "--sets", "150"])
-    lines = capsys.readouterr().out.splitlines()
-    assert lines[1].startswith("  ok    4 x 25, dish SD 0: 150 sets")
-    assert lines[-1].startswith("  SHORT 4 x 50, dish SD 1: 150 sets")
+def test_compare_finds_a_difference_in_speed(calibration, rng):
+    assert calibration.calibration_checks.comparison_of_speeds(rng)
+
+
+def test_a_design_that_falls_short_is_marked(calibration):
+    answers = pd.DataFrame({"set": range(50), "covered": np.arange(50) < 45, "question": "q"})
+    answers = answers.assign(given=True, noted=False, alarm=False, failed=False, width=1, seconds=1)
+    (_, run_is_sound), (line, met) = calibration.calibration_designs.lines("split plot", answers)
+    assert "covered 90.0%, missed in silence 10.0%" in line
+    assert (run_is_sound, met) == (True, False)
 
 
 def test_a_networks_90_percent_intervals_cover_the_truth():

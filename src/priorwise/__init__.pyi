@@ -8,11 +8,11 @@ from .core.errors import ImpossibleEvidence as ImpossibleEvidence
 from .core.errors import InputError as InputError
 from .core.errors import ReliabilityWarning as ReliabilityWarning
 from .mcmc.checks.compare import compare as compare
-from .mcmc.checks.ppc import ppc as ppc
-from .mcmc.checks.ppc import prior_predictive as prior_predictive
+from .mcmc.checks.prior_predictive import prior_predictive as prior_predictive
 from .mcmc.diagnose import diagnose as diagnose
 from .mcmc.fit import Fit as Fit
 from .mcmc.loading import load_fit as load_fit
+from .mcmc.ppc import ppc as ppc
 from .mcmc.sampling import sample as sample
 from .models.parts.priors import Priors as Priors
 from .models.proportion import Proportion as Proportion

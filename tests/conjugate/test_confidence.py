@@ -7,6 +7,7 @@ import priorwise as pw
 
 @pytest.mark.parametrize(("ours", "scipys"), [("clopper_pearson", "exact"), ("wilson", "wilson")])
 @pytest.mark.parametrize("level", [0.8, 0.95])
+@pytest.mark.filterwarnings("ignore:(?s).*conflicts with the prior")
 def test_intervals_match_scipy_whatever_the_prior(ours, scipys, level):
     successes, trials = [0, 1, 7, 10, 90, 1500], [10, 10, 10, 10, 100, 4000]
     posterior = pw.exact(pw.Proportion(successes, trials, prior=pw.Beta(30, 2)))

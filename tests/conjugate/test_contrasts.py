@@ -1,3 +1,6 @@
+import warnings
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +17,10 @@ KINDS = {
 
 def between(first, second, kind="difference"):
     prior = pw.Beta(*zip(first, second, strict=True))
-    return pw.exact(pw.Proportion([0, 0], 0, prior=prior)).contrast(1, kind=kind)
+    with warnings.catch_warnings(action="ignore", category=pw.ReliabilityWarning):
+        contrast = pw.exact(pw.Proportion([0, 0], 0, prior=prior)).contrast(1, kind=kind)
+    # These tests are of the integrals, so a ratio with 0% keeps all of its figures.
+    return replace(contrast, open_ends={})
 
 
 def row(estimate, *level, **options):

@@ -43,6 +43,7 @@ def test_a_lot_against_a_standard():
     assert [WORKED.above(-0.5), WORKED.above(1), WORKED.below(0)] == [1, 0, 0]
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*conflicts with the prior")
 def test_it_prints_the_mle_beside_the_mean():
     lines = [line.split() for line in repr(WORKED).splitlines()]
     assert lines[1][:3] == ["observed", "mle", "mean"]
@@ -54,6 +55,7 @@ def test_it_prints_the_mle_beside_the_mean():
 
 @pytest.mark.parametrize("most", [12, 400, 10**7])
 @pytest.mark.parametrize("own_priors", [False, True])
+@pytest.mark.filterwarnings("ignore:(?s).*conflicts with the prior")
 def test_many_lots_match_scipy(most, own_priors):
     random = np.random.default_rng(most)
     trials = random.integers(0, most, 1000)
@@ -77,6 +79,7 @@ def test_one_lot_gives_floats_and_several_give_series():
         assert answer(LOTS)["B"] == answer(exact(90, 100))
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*conflicts with the prior")
 def test_selecting_a_lot_keeps_its_own_prior():
     chosen = exact([1, 2, 3], 10, [10, 20, 30]).select(1)
     assert (chosen.prior, chosen.posterior) == (pw.Beta(20, 1), pw.Beta(22, 9))
@@ -105,6 +108,7 @@ def test_the_evidence_keeps_its_digits(trials):
     assert exact(0, trials).log_evidence == pytest.approx(-math.log1p(trials), abs=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*conflicts with the prior")
 def test_the_log_evidence_outlives_the_evidence():
     conflict = exact(0, 2000, 2000, 1)
     assert conflict.evidence == 0
@@ -145,6 +149,7 @@ def test_updating_is_the_same_as_pooling():
     assert updated.evidence == pytest.approx(stats.betabinom.pmf(8, 10, 9, 5))
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*conflicts with the prior")
 def test_updating_matches_a_series_by_label():
     by_label = LOTS.update(pd.Series({"C": 3, "A": 1, "B": 2}), pd.Series({"C": 7, "A": 5, "B": 6}))
     assert by_label.posterior == LOTS.update([1, 2, 3], [5, 6, 7]).posterior

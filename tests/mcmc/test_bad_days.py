@@ -80,7 +80,7 @@ def test_a_folder_that_cannot_be_made_is_named_with_its_cure(tmp_path):
     assert "InputError: PyTensor cannot start" in errors
 
 
-def test_single_precision_changes_no_draw(trial_fit):
+def test_neither_single_precision_nor_the_cache_changes_a_draw(trial_fit, tmp_path):
     code = """
 import priorwise as pw, pytensor
 data = pw.examples.orobanche()
@@ -89,7 +89,8 @@ fit = pw.sample(trial, seed=1)
 fit.to_arviz(), pw.prior_predictive(trial), pw.ppc(fit)
 print(repr(float(fit.estimate().draws.sum())), pytensor.config.floatX)
 """
-    done = run(code, "floatX=float32")
-    assert done.stdout.split() == [repr(float(trial_fit.estimate().draws.sum())), "float32"], (
-        done.stderr
-    )
+    expected = repr(float(trial_fit.estimate().draws.sum()))
+    # The first run compiles the model, and the second reads it from the cache.
+    for precision in ("float32", "float64"):
+        done = run(code, f"floatX={precision},base_compiledir={tmp_path}")
+        assert done.stdout.split() == [expected, precision], done.stderr

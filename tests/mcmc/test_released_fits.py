@@ -53,3 +53,20 @@ def test_the_checks_still_run(kept):
     fit, released = kept
     np.testing.assert_allclose(pw.diagnose(fit).table["mean"], released["means"], rtol=ROUNDING)
     assert pw.ppc(fit).passed
+
+
+def test_it_stays_the_model_that_it_was_when_saved_again(kept, tmp_path):
+    fit, released = kept
+    fit.save(tmp_path / "again.nc")
+    again = pw.load_fit(tmp_path / "again.nc")
+    assert again.model.describe() == released["description"]
+    assert str(again) == str(fit)
+
+
+@pytest.mark.parametrize("name", ["grouped_probit-1.nc", "time_course-1.nc"])
+def test_sampling_it_again_gives_the_same_posterior(name):
+    fit = pw.load_fit(STORED / name)
+    kept, again = pw.diagnose(fit).table, pw.diagnose(pw.sample(fit.model, seed=1)).table
+    z = (kept["mean"] - again["mean"]) / np.hypot(kept["mcse"], again["mcse"])
+    assert z.abs().max() < 4.5
+    assert bool(fit.model.to_pymc().potentials) == (name == "time_course-1.nc")

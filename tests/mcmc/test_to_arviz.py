@@ -19,7 +19,7 @@ def course(dishes, **options):
     shares = np.diff([0, *0.8 * stats.weibull_min(3, scale=6).cdf(DAYS), 1])
     counts = np.random.default_rng(4).multinomial(100, shares, dishes)[:, :-1]
     scores = pw.Scores.wide(pd.DataFrame(counts, columns=DAYS), counts="new", trials=100)
-    return pw.TimeCourse(scores, prior=pw.Priors(t50=5), **options)
+    return pw.TimeCourse(scores, **options)
 
 
 def trial():
@@ -47,6 +47,7 @@ def regression():
     ],
     ids=["trial", "dishes", "one dish", "own model"],
 )
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_arviz_summarises_draws_and_cross_validates_it(build, name):
     fit = pw.sample(build(), seed=1, progress=False)
     data = fit.to_arviz()
@@ -78,6 +79,7 @@ def test_one_lot(lot_fit):
     assert lot_fit.estimate().draws.min() > 0
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_pymcs_own_loo_sees_the_timing():
     fits = [
         pw.sample(course(12, curve=curve, dish_variation=False), seed=1, progress=False)

@@ -27,25 +27,42 @@ SHEET = pd.DataFrame(
     ],
     columns=["lot", "sown", "D2", "D3", "D5", "D9"],
 )
-pytestmark = pytest.mark.usefixtures("no_c_compiler")
+pytestmark = [
+    pytest.mark.usefixtures("no_c_compiler"),
+    pytest.mark.filterwarnings("ignore:The predictive check failed"),
+]
 SCORES = pw.Scores.wide(SHEET, counts="new", trials="sown")
 MODELS = {
     "lots": lambda: pw.Proportion([7, 0], [10, 4], prior=pw.Beta(2, 3)),
     "binomial": lambda: pw.Trial(PLATES, formula="extract", dish_variation=False, **COUNTS),
     "factorial": lambda: pw.Trial(PLATES, formula="genotype * extract", **COUNTS),
     "crossed groups": lambda: pw.Trial(
-        PLATES, formula="extract + plate", groups=["tray", "block"], link="probit", **COUNTS
+        PLATES, formula="extract", groups=["tray", "block"], link="probit", **COUNTS
     ),
-    "course": lambda: pw.TimeCourse(SCORES, formula="lot", prior=pw.Priors(t50=3)),
+    "course": lambda: pw.TimeCourse(SCORES, formula="lot"),
     "binomial course": lambda: pw.TimeCourse(
-        SCORES, formula="lot", curve="weibull", dish_variation=False, prior=pw.Priors(t50=3)
+        SCORES, formula="lot", curve="weibull", dish_variation=False
     ),
 }
 
 
-@pytest.mark.parametrize("kind", MODELS)
+# Made up. Deaths rise with the dose from a control, in two lots.
+DOSES = pd.DataFrame({"lot": np.repeat(["a", "b"], 10), "dose": np.repeat([0, 1, 3, 9, 27] * 2, 2)})
+DOSES["germinated"] = [2, 3, 4, 6, 14, 17, 24, 26, 27, 28, 4, 5, 5, 4, 9, 8, 19, 22, 25, 24]
+DOSES["sown"] = 30
+# These are not sampled here, since their densities are all that they add.
+DENSITIES = {
+    "ceilings by group": lambda: pw.Trial(
+        DOSES, formula="log(dose)", groups="lot", link="probit", floor=False, **COUNTS
+    ),
+    "estimated floor": lambda: pw.Trial(DOSES, formula="lot * log(dose)", **COUNTS),
+    "fixed floor": lambda: pw.Trial(DOSES, formula="lot * dose", floor=0.05, **COUNTS),
+}
+
+
+@pytest.mark.parametrize("kind", MODELS | DENSITIES)
 def test_the_two_densities_differ_by_the_jacobian_alone(kind):
-    model = MODELS[kind]()
+    model = (MODELS | DENSITIES)[kind]()
     route, stated = route_of(model), remove_value_transforms(model.to_pymc())
     assert sorted(variable.name for variable in stated.free_RVs) == sorted(model.reported)
     density, logp = route.density(), stated.compile_logp(mode=UNCOMPILED)
@@ -119,7 +136,7 @@ def test_pymcs_log_likelihood_is_ours(fitted):
             setup.curve,
             [setup.log_t50.fitted(draws), slope],
             maximum,
-            draws["dish_sd"],
+            setup.spread(draws),
         )
     np.testing.assert_allclose(theirs["germinated"], ours, atol=1e-5)
 

@@ -50,6 +50,7 @@ def test_the_worked_example():
         (90, 100, 2e7, 8e7),
     ],
 )
+@pytest.mark.filterwarnings("ignore:(?s).*conflicts with the prior")
 def test_no_curve_is_clipped(case):
     posterior = exact(*case)
     ax = pw.plot(posterior)

@@ -44,7 +44,8 @@ def read(tmp_path):
 def clash():
     """A fit whose prior contradicts its counts."""
     lots = pw.Proportion(pd.Series([95, 50, 50, 50, 50, 50], LABELS), 100, prior=pw.Beta(300, 300))
-    return pw.sample(lots, seed=3, progress=False)
+    with pytest.warns(pw.ReliabilityWarning, match="The predictive check failed"):
+        return pw.sample(lots, seed=3, progress=False)
 
 
 def hostile_network():
@@ -186,6 +187,7 @@ def test_the_users_figures_are_left_as_they_were(read, monkeypatch):
     assert plt.get_fignums() == [mine.number]
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*conflicts with the prior")
 def test_a_notebook_shows_labels_as_text(clash):
     net = hostile_network()
     named = pw.exact(pw.Proportion(pd.Series([3, 4], pd.Index(["a", "b"], name="<b>")), 10))

@@ -16,7 +16,7 @@ from priorwise.core.arrays import Counts, Floats, Positions
 from priorwise.core.display import View
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.options import fraction, generator, one_of, whole
-from priorwise.models.proportion import Proportion
+from priorwise.models.proportion import Proportion, conflicts
 from priorwise.models.protocol import overrides_the_model
 from priorwise.results import labels as labelling
 from priorwise.results.beta import Beta
@@ -107,8 +107,11 @@ class Exact(Estimate):
             )
         labelled = isinstance(successes, pd.Series) or isinstance(trials, pd.Series)
         order = _matched(self.labels, further.lots) if labelled else slice(None)
-        counts = {"successes": further.successes[order], "trials": further.trials[order]}
-        return replace(self, prior=self.posterior, **counts)  # type: ignore[arg-type]
+        successes, trials, prior = further.successes[order], further.trials[order], self.posterior
+        notes = {**self.notes, **conflicts(prior, successes, trials)}
+        updated = replace(self, prior=prior, successes=successes, trials=trials, notes=notes)
+        updated.warn_of_notes()
+        return updated
 
     def predict(self, *, trials: int, draws: int | None = None, seed: int | None = None) -> Any:
         """How many of `trials` new seeds will germinate: exactly, or from `draws` simulations."""
@@ -116,6 +119,7 @@ class Exact(Estimate):
         a, b = self.shapes
         name = f"successes in {trials:,} new trials"
         heading: dict[str, Any] = {"name": name, "labels": self.labels, "scale": "count"}
+        heading["notes"] = self.notes
         if draws is None:
             return Predictive(alpha=a, beta=b, trials=trials, **heading)
         size = (1, whole(draws, "draws", least=2), len(self))
@@ -217,6 +221,7 @@ def _(model: Proportion) -> Exact | None:
         successes=model.successes,
         trials=model.trials,
         prior=model.prior,
+        notes=conflicts(model.prior, model.successes, model.trials),
     )
 
 
@@ -233,6 +238,7 @@ def exact(model: Proportion) -> Exact:
             f"exact takes a pw.Proportion(successes, trials), and was given a "
             f"{type(model).__name__}. For a model with no closed form, use pw.sample(model)."
         )
+    result.warn_of_notes()
     return result
 
 

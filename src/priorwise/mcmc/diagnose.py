@@ -1,6 +1,5 @@
 """Did the sampler work? The limit on the energy's mixing is from Betancourt (2016)."""
 
-import hashlib
 from collections.abc import Iterator
 from itertools import compress
 from typing import Any
@@ -13,7 +12,7 @@ from priorwise.chains import convergence
 from priorwise.chains.convergence import MAX_RHAT, MIN_ESS
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
-from priorwise.mcmc.fit import Fit, posterior
+from priorwise.mcmc.fit import Fit, fingerprint, posterior
 from priorwise.models.custom.variables import entry_labels, entry_names
 from priorwise.models.protocol import is_reusable
 from priorwise.results.check import Check
@@ -29,7 +28,7 @@ _TABLES: WeakKeyDictionary[Fit, tuple[bytes, pd.DataFrame]] = WeakKeyDictionary(
 @diagnose.register
 def _(fit: Fit) -> Check:
     names, draws = parameter_draws(fit)
-    digest = hashlib.sha1(draws.data, usedforsecurity=False).digest()
+    digest = fingerprint(fit)
     if fit not in _TABLES or _TABLES[fit][0] != digest:
         _TABLES[fit] = digest, _mixing(names, draws, any_kind=not is_reusable(fit.model))
     return _verdict(_TABLES[fit][1], names, fit.idata["sample_stats"], chains=draws.shape[1])

@@ -1,5 +1,6 @@
 """A model with its draws."""
 
+import hashlib
 import json
 import os
 from collections.abc import Callable, Mapping
@@ -9,14 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from priorwise.core.display import Displayed, View
-from priorwise.core.errors import InputError, warn
+from priorwise.core.errors import InputError
 from priorwise.core.options import check_options, whole
 from priorwise.mcmc import storage
 from priorwise.mcmc.stated import as_stated
 from priorwise.models.custom.variables import NO_MODEL, Variables
 from priorwise.models.protocol import Model, Posterior, Replicates, Saved, is_reusable
 from priorwise.results.draws import Draws
-from priorwise.results.verbs import diagnose
+from priorwise.results.verbs import diagnose, ppc
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -37,7 +38,7 @@ class Fit(Displayed):
         """A quantity of the model, for each level of `by=` and each value in `at=`.
 
         Trial: "germination" (the default), "crossing" with `share=`, `of=` and `direction=`,
-        "new_group", "coefficients" or "variation".
+        "ceiling", "floor", "new_group", "coefficients" or "variation".
 
         TimeCourse: "maximum" (the default), "t50" or any other percentile, "uniformity", "slope",
         "germination" with `time=`, or "time_to" with `share=`.
@@ -89,11 +90,7 @@ class Fit(Displayed):
     ) -> Draws:
         check_options(options, method, verb, own=["seed"])
         answer = method(posterior(self), randomness(self, seed), **options)
-        if notes := answer.labelled_notes():
-            lines = [f"{answer.name}:", *notes[:4]]
-            if len(notes) > 4:
-                lines.append(f"See .notes for {len(notes) - 4:,} more.")
-            warn("\n".join(lines))
+        answer.warn_of_notes()
         return answer
 
     def view(self) -> View:
@@ -105,9 +102,12 @@ class Fit(Displayed):
         title, table, notes = shown.view()
         check = diagnose(self)
         verdict = ["The sampler's checks passed."] if check.passed else ["DO NOT TRUST THIS FIT."]
+        verdict += check.messages
+        if (predictive := ppc(self)).outcome == "failed":
+            verdict += ["The predictive check FAILED.", *predictive.messages]
         run = "{chains} chains of {draws:,} draws, seed {seed}".format(**self.settings)
         title = f"{kind} fitted by NUTS ({run}): {title}"
-        return View(title, table, [*notes, *verdict, *check.messages])
+        return View(title, table, [*notes, *verdict])
 
 
 def posterior(fit: Fit) -> Posterior:
@@ -116,6 +116,14 @@ def posterior(fit: Fit) -> Posterior:
     if not is_reusable(fit.model):
         names = list(map(str, group.data_vars))
     return {name: group.variables[name].values for name in names}
+
+
+def fingerprint(fit: Fit) -> bytes:
+    """A hash of the draws, which shows whether a check that was kept still holds."""
+    digest = hashlib.sha1(usedforsecurity=False)
+    for values in posterior(fit).values():
+        digest.update(np.ascontiguousarray(values).data)
+    return digest.digest()
 
 
 def randomness(fit: Fit, seed: int | None = None) -> np.random.Generator:

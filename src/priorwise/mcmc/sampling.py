@@ -20,7 +20,7 @@ from priorwise.mcmc.fit import Fit
 from priorwise.mcmc.routes import Route, route_of
 from priorwise.mcmc.stated import as_model, as_stated
 from priorwise.models.protocol import Model, Replicates
-from priorwise.results.verbs import diagnose
+from priorwise.results.verbs import diagnose, ppc
 
 # A run that fails is repeated with the next of these, as a user would be advised to do.
 TARGETS = (0.8, 0.95, 0.99)
@@ -39,7 +39,7 @@ def sample(
     target_accept: float | None = None,
     progress: bool = True,
 ) -> Fit:
-    """Draw by NUTS from one of our models or any PyMC model, and warn if `diagnose` fails.
+    """Draw by NUTS from our models or any PyMC model, and warn if `diagnose` or `ppc` fails.
 
     The same `seed` gives the same draws. Without one, `fit.settings` has the seed that was used.
     Unless you set them, `target_accept` rises from 0.8 to 0.99 while there are divergences, and
@@ -98,6 +98,8 @@ def sample(
         settings, label = replace(settings, draws=longer[0]), "Again, with more draws"
     if not check.passed:
         warn(" ".join(["The sampler did not work, so do not trust this fit.", *check.messages]))
+    if (predictive := ppc(fit)).outcome == "failed":
+        warn(" ".join(["The predictive check failed.", *predictive.messages]))
     return fit
 
 

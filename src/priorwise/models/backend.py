@@ -48,9 +48,10 @@ def working() -> Iterator[None]:
     """Surrounds every use of PyTensor, whose tools keep state and follow global settings.
 
     One thread works at a time, in double precision. There is no C compiler, since PyTensor 2 would
-    spend a minute on modules that neither Numba's code nor the uncompiled modes use.
+    spend a minute on modules that neither Numba's code nor the uncompiled modes use. With Numba's
+    fastmath, new code rounds differently from cached code, and a seed would not repeat its draws.
     """
-    with _LOCK, pytensor.config.change_flags(floatX="float64", cxx=""):
+    with _LOCK, pytensor.config.change_flags(floatX="float64", cxx="", numba__fastmath=False):
         yield
 
 

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     import pymc as pm
 
 FLAT = Beta(1, 1)
+# A count this many standard errors from the prior conflicts with it, as 1 in 100 do by chance.
+_CONFLICT = 2.6
+# A prior that is worth no more seeds than this claims too little for any count to contradict it.
+_WEAK_PRIOR = 4
 
 
 class Proportion(Displayed):
@@ -114,7 +118,9 @@ class Proportion(Displayed):
         self, draws: Posterior, rng: np.random.Generator, /, *, quantity: str = "germination"
     ) -> Draws:
         one_of(quantity, "quantity", ["germination"])
-        return Draws(name=quantity, labels=self.lots, scale="proportion", draws=draws["p"])
+        notes = conflicts(self.prior, self.successes, self.trials)
+        values = draws["p"]
+        return Draws(name=quantity, labels=self.lots, scale="proportion", draws=values, notes=notes)
 
     def predict(self, draws: Posterior, rng: np.random.Generator, /, *, trials: int) -> Draws:
         counts = rng.binomial(whole(trials, "trials", least=1), draws["p"]).astype(float)
@@ -166,6 +172,26 @@ class Proportion(Displayed):
     def view(self) -> View:
         table = pd.DataFrame({"successes": self.successes, "trials": self.trials}, self.lots)
         return View(f"Proportion with the prior {self.prior}", table)
+
+
+def conflicts(prior: Beta, successes: Counts, trials: Counts) -> dict[int, str]:
+    """A note for each lot whose count the prior makes very unlikely.
+
+    The two are compared on the arcsine scale, where each is nearly normal (Anscombe 1948).
+    """
+    worth = np.asarray(prior.alpha + prior.beta)
+    if worth.max() <= _WEAK_PRIOR:
+        return {}
+    expected = np.clip((prior.alpha - 0.25) / np.maximum(worth - 0.5, 1), 0, 1)
+    observed = (successes + 3 / 8) / (trials + 3 / 4)
+    gap = 2 * (np.arcsin(np.sqrt(observed)) - np.arcsin(np.sqrt(expected)))
+    z = gap / np.sqrt(1 / (trials + 0.5) + 1 / worth)
+    lots = np.flatnonzero((np.abs(z) > _CONFLICT) & (worth > _WEAK_PRIOR))
+    note = (
+        "the count conflicts with the prior, or with the earlier counts in it, and this answer is "
+        "a compromise that may suit neither. Check both, or use the count alone."
+    )
+    return dict.fromkeys(lots.tolist(), note)
 
 
 def _lots(successes: Any, trials: Any) -> pd.Index:

@@ -3,7 +3,7 @@
 Only `Model` is required. Each of the other protocols adds the verbs that its docstring names.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeGuard, runtime_checkable
 
 import numpy as np
@@ -31,6 +31,19 @@ class Statistic(NamedTuple):
     advice: str
     scale: Scale = "number"
     only_if_high: bool = False
+
+
+class Discrepancy(NamedTuple):
+    """How far data lie from what a draw predicts. It counts against a model only if it is high."""
+
+    name: str
+    labels: list[str]
+    # From draws and a repeat for each to the values for the real data and for a repeat, both with
+    # the axes (draw, label).
+    measure: Callable[[Posterior, NDArray[Any], np.random.Generator], tuple[Floats, Floats]]
+    advice: str
+    scale: Scale = "number"
+    only_if_high: bool = True
 
 
 class Picture(NamedTuple):
@@ -78,7 +91,7 @@ class Replicates(Protocol):
     def replicate(self, draws: Posterior, rng: np.random.Generator) -> NDArray[Any]:
         """A repeat of the experiment, with the axes (chain, draw, observation)."""
 
-    def statistics(self, draws: Posterior) -> list[Statistic]: ...
+    def statistics(self, draws: Posterior) -> Sequence[Statistic | Discrepancy]: ...
 
     def log_likelihood(self, draws: Posterior) -> tuple[Floats, Counts]:
         """The log-likelihood of each unit that LOO leaves out, and how many there are like it."""

@@ -5,6 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+# The edition of the Trial and TimeCourse models. A saved fit keeps the one that it was made under,
+# so that it gives the answers that it gave. docs/models.md lists what differs in version 1.
+VERSION = 2
+
 
 def labels_record(labels: pd.Index) -> dict[str, Any]:
     """Labels that are text, numbers, booleans or dates keep their type. Others become text."""

@@ -1,7 +1,6 @@
 """The report of a Fit."""
 
 from priorwise.core.errors import listed
-from priorwise.mcmc.checks.ppc import ppc
 from priorwise.mcmc.fit import Fit, posterior, randomness
 from priorwise.mcmc.stated import as_stated
 from priorwise.models.custom.variables import Variables
@@ -9,7 +8,7 @@ from priorwise.models.protocol import Drawn, Replicates
 from priorwise.reports import content as parts
 from priorwise.reports import estimates
 from priorwise.reports.content import Content, Verdict
-from priorwise.results.verbs import cross_check, diagnose
+from priorwise.results.verbs import cross_check, diagnose, ppc
 
 
 @parts.content.register

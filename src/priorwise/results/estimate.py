@@ -10,9 +10,10 @@ import pandas as pd
 
 from priorwise.core.arrays import Floats, Positions
 from priorwise.core.display import MAX_ROWS, Displayed, View, number
-from priorwise.core.errors import InputError
+from priorwise.core.errors import InputError, warn
 from priorwise.core.options import as_list, fraction, one_of, real
 from priorwise.results import labels as labelling
+from priorwise.results import ratios
 
 Kind = Literal["difference", "ratio", "odds_ratio"]
 Scale = Literal["proportion", "points", "count", "number"]
@@ -27,7 +28,8 @@ class Estimate(Displayed):
     Proportions, and their differences ("points"), are held from 0 to 1 and printed in percent.
     Other quantities may have a `unit`, such as days. A contrast has `no_effect`, the value at which
     its two sides are equal. `meaning` explains the name in a sentence, where it needs one. `notes`
-    holds a caution for each quantity that needs one, by position.
+    holds a caution for each quantity that needs one, by position. `open_ends` says, for each ratio
+    that the data only bound, whether they set no lower limit and whether they set no upper one.
     """
 
     name: str
@@ -37,6 +39,7 @@ class Estimate(Displayed):
     no_effect: float | None = None
     meaning: str = ""
     notes: Mapping[int, str] = field(default_factory=dict)
+    open_ends: Mapping[int, tuple[bool, bool]] = field(default_factory=dict)
 
     def summary(
         self, level: float = 0.95, *, interval: Literal["eti", "hdi"] = "eti"
@@ -45,6 +48,8 @@ class Estimate(Displayed):
         level = fraction(level, "level")
         columns = self._summarise(level, one_of(interval, "interval", ["eti", "hdi"]))
         table = dict(zip(COLUMNS, columns, strict=True))
+        if self.open_ends:
+            table = ratios.bounds_only(table, self.open_ends)
         return pd.DataFrame({**table, "level": level}, index=self.labels, copy=False)
 
     def above(self, threshold: float) -> float | pd.Series:
@@ -71,7 +76,7 @@ class Estimate(Displayed):
         """
         levels = labelling.as_mapping(self.labels, reference)
         first, second = labelling.against(self.labels, levels)
-        baseline = ", ".join(f"{name} {value}" for name, value in levels.items())
+        baseline = ", ".join(f"{name or ''} {value}".strip() for name, value in levels.items())
         return self._compared(first, second, kind, self.labels[first], f"from {baseline}")
 
     def pairs(
@@ -91,15 +96,24 @@ class Estimate(Displayed):
 
     def subset(self, positions: Positions) -> "Estimate":
         """The quantities at these positions, with their notes."""
-        notes = {}
-        if self.notes:
-            notes = {new: self.notes[old] for new, old in enumerate(positions) if old in self.notes}
         heading = {each.name: getattr(self, each.name) for each in fields(Estimate)}
-        return self._take(positions, **heading | {"labels": self.labels[positions], "notes": notes})
+        for name in ("notes", "open_ends"):
+            if own := heading[name]:
+                heading[name] = {new: own[old] for new, old in enumerate(positions) if old in own}
+        return self._take(positions, **heading | {"labels": self.labels[positions]})
 
     def labelled_notes(self) -> list[str]:
         """Each note, after the label of its quantity."""
         return [self._labelled_note(position) for position in sorted(self.notes)]
+
+    def warn_of_notes(self) -> None:
+        """Raise one ReliabilityWarning with the first few notes, if there are any."""
+        if not self.notes:
+            return
+        lines = [f"{self.name}:", *map(self._labelled_note, sorted(self.notes)[:4])]
+        if len(self.notes) > 4:
+            lines.append(f"See .notes for {len(self.notes) - 4:,} more.")
+        warn("\n".join(lines))
 
     def formatted(self) -> pd.DataFrame:
         """The summary as text, with proportions in percent."""
@@ -158,7 +172,12 @@ class Estimate(Displayed):
                     notes[position] = "rests on " + " And on ".join(inherited)
         is_difference = kind == "difference"
         in_points = is_difference and self.scale in ("proportion", "points")
-        return self._compare(
+        open_ends = {}
+        if self.scale == "proportion" and not is_difference:
+            open_ends = ratios.open_ends(self.summary(), first, second, odds=kind == "odds_ratio")
+        for position in open_ends:
+            notes[position] = " Also, ".join(filter(None, [ratios.NOTE, notes.get(position)]))
+        compared = self._compare(
             first,
             second,
             kind,
@@ -169,7 +188,11 @@ class Estimate(Displayed):
             no_effect=0.0 if is_difference else 1.0,
             meaning=self.meaning,
             notes=notes,
+            open_ends=open_ends,
         )
+        if open_ends:
+            compared.warn_of_notes()
+        return compared
 
     def _threshold(self, value: float) -> float:
         threshold = real(value, "threshold")

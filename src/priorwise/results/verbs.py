@@ -33,6 +33,19 @@ def diagnose(result: object, **options: Any) -> Check:
 
 
 @verb
+def ppc(result: object, **options: Any) -> Check:
+    """Compare the data of a Fit with repeats of the experiment that are simulated from it.
+
+    The table gives each statistic's observed value and the middle 95% of the repeats. `p` is how
+    often a repeat is as extreme in any of the treatments, so that having many raises no alarm.
+    `sample` makes this check, and `seed=` makes it again with other repeats.
+    """
+    raise InputError(
+        f"ppc takes a Fit, which pw.sample(model) returns. It was given a {type(result).__name__}."
+    )
+
+
+@verb
 def cross_check(result: object, **options: Any) -> Check:
     """Compare a Fit or a Network with an answer that was reached independently.
 

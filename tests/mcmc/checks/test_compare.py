@@ -24,7 +24,10 @@ def by_arviz(fit):
     draws = fit.idata["posterior"]
     terms = draws["germination_coefficients"].values
     matrix = np.array([np.ones(21), PLATES["extract"] == "cucumber"])[: terms.shape[-1]]
-    mean, size = special.expit(terms @ matrix), 1 / (4 * draws["dish_sd"].values[..., None] ** 2)
+    mean, variance = special.expit(terms @ matrix), draws["dish_sd"].values[..., None] ** 2
+    if "extra_dish_sd" in draws:
+        variance = variance + draws["extra_dish_sd"].values[..., matrix[1].astype(int)] ** 2
+    size = 1 / (16 * variance * mean * (1 - mean))
     values = stats.betabinom.logpmf(
         PLATES["germinated"], PLATES["sown"], mean * size, (1 - mean) * size
     )
@@ -67,6 +70,7 @@ def test_dishes_that_cannot_be_left_out_are_flagged(fits):
     assert table.loc["one", "unreliable"] == 0
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_a_few_such_dishes_are_left_out_by_fitting_again():
     data = pd.DataFrame({"lot": list("aaab"), "germinated": [20, 24, 22, 5], "sown": 50})
     pair = {formula: fitted(formula, data, dish_variation=False) for formula in ("1", "lot")}

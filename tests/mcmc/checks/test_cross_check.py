@@ -59,9 +59,9 @@ def test_a_small_trial_is_integrated(altered):
     check = pw.cross_check(fit)
     assert check.passed
 
-    logit, sd = np.meshgrid(np.linspace(-5, 5, 400), np.linspace(0.001, 0.8, 400))
+    logit, sd = np.meshgrid(np.linspace(-5, 5, 400), np.linspace(0.001, 1.2, 400))
     p = special.expit(logit)
-    dishes = stats.betabinom(25, p / (4 * sd**2), (1 - p) / (4 * sd**2))
+    dishes = stats.betabinom(25, 1 / (16 * sd**2 * (1 - p)), 1 / (16 * sd**2 * p))
     weights = np.prod([dishes.pmf(up) for up in data["up"]], axis=0)
     weights *= stats.norm.pdf(logit, 0, 3) * stats.norm.pdf(sd, 0, fit.model.prior.dish_sd)
     mean = np.average(p, weights=weights)

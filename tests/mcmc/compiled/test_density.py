@@ -37,7 +37,9 @@ def simulated_blocks(blocks):
 def test_the_samplers_coordinates_leave_the_model_as_stated(blocks):
     """The density, carried to the reported variables, is the one in the docs."""
     data = simulated_blocks(blocks)
-    trial = pw.Trial(data, successes="up", trials="sown", formula="variety", groups="block")
+    trial = pw.Trial(
+        data, successes="up", trials="sown", formula="variety", groups="block", effects_vary=False
+    )
     functions = compiled(trial)
     density, variety = functions.density(trial), pd.factorize(data["variety"], sort=True)[0]
 
@@ -49,17 +51,21 @@ def test_the_samplers_coordinates_leave_the_model_as_stated(blocks):
 
     def discrepancy(seed):
         point = functions.starter(trial)(seed)
-        coefficients, (sd,), effects, (dish,) = np.split(reported(point)[0], [3, 4, -1])
+        coefficients, (sd,), effects, (shared,), extra = np.split(
+            reported(point)[0], [3, 4, -4, -3]
+        )
+        dish = np.hypot(shared, extra)[variety]
         cells = coefficients[0] + np.array([0, *coefficients[1:]])
         of_rows = effects[data["block"]]
         p = special.expit(cells[variety] + of_rows)
-        counts = stats.betabinom(data["sown"], p / (4 * dish**2), (1 - p) / (4 * dish**2))
+        counts = stats.betabinom(data["sown"], 1 / (16 * dish**2 * (1 - p)), 1 / (16 * dish**2 * p))
         averages = cells + pd.Series(of_rows).groupby(variety).mean()
         stated = (
             counts.logpmf(data["up"]).sum()
             + stats.norm.logpdf(averages, 0, 3).sum()
             + stats.norm.logpdf(effects, 0, sd).sum()
-            + stats.norm.logpdf([sd, dish], 0, [1, trial.prior.dish_sd]).sum()
+            + stats.norm.logpdf([sd, shared], 0, [1, 0.25]).sum()
+            + stats.t.logpdf(extra, 4, 0, 0.05).sum()
         )
         steps = 1e-5 * np.eye(len(point))
         jacobian = (reported(point + steps) - reported(point - steps)) / 2e-5

@@ -143,6 +143,7 @@ def test_changing_the_model_afterwards_leaves_the_fit_alone():
     assert pw.ppc(fit).table["observed"].iloc[0] == np.mean(COUNTS)
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_ppc_and_compare_find_overdispersion():
     counts = stats.nbinom(1, 0.15).rvs(60, random_state=1)
     with pm.Model() as wide:
@@ -234,6 +235,7 @@ class Sceptical(pw.Proportion):
         return model
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_a_subclass_that_overrides_the_model_gets_its_own_posterior(tmp_path):
     for kind, mean in ((Sceptical, 8 / 62), (pw.Proportion, 8 / 12), (Sceptical, 8 / 62)):
         fit = fitted(kind(7, 10))

@@ -20,10 +20,12 @@ def test_new_rows_keep_the_fitted_polynomial():
     np.testing.assert_allclose(design.rows(pd.DataFrame({"x": [4.0]})), design.matrix[[2]])
 
 
-def test_an_empty_cell_is_named():
+def test_an_empty_cell_is_left_out():
     data = PLATES.query("not (genotype == 'O73' and extract == 'bean')")
-    with pytest.raises(pw.InputError, match=r"no row has genotype and extract.*O73.*bean"):
-        Design(data, "genotype * extract")
+    design = Design(data, "genotype * extract")
+    assert np.linalg.matrix_rank(design.matrix) == len(design.coefficients) == 3
+    assert design.estimable(PLATES).tolist() == PLATES.index.isin(data.index).tolist()
+    assert Design(data, "genotype + extract").estimable(PLATES).all()
 
 
 def test_terms_that_cannot_be_told_apart_are_named_with_rows():
@@ -48,7 +50,8 @@ def test_labels_among_numbers_are_a_factor_if_replicated_or_declared():
 @pytest.mark.parametrize(
     ("values", "formula", "message"),
     [
-        ([0, 1, 2], "log(x)", "row 0: x is 0, which has no log"),
+        ([-1, 1, 2], "log(x)", "row 0: x is -1, which has no log"),
+        ([0, 0, 0], "log(x)", "is 0, which has no log"),
         ([1, -1, 2], "sqrt(x)", "row 1: x is -1, which has no square root"),
         ([1, np.nan, 2], "x", "row 1: x is missing"),
         (["a", "b", None], "x", "row 2: x is missing"),

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import priorwise as pw
+from priorwise.models.design.matrix import Design
 from priorwise.models.design.targets import targets
 
 # Lots 1 and 2 are of the variety A, and lot 3 of B. Each was tested in the dark and the light.
@@ -17,7 +18,7 @@ FRAME = pd.DataFrame(
 
 
 def ask(by=None, at=None):
-    return targets(FRAME, by, at, ["lot"])
+    return targets(FRAME, [Design(FRAME, "variety + light + depth")], by, at, ["lot"])
 
 
 def test_what_is_not_named_is_averaged_or_held():

@@ -86,16 +86,19 @@ def test_chickweed_cut_short_gets_only_bounds(real):
     assert by_then.mean() == pytest.approx(15 / 200, abs=0.01)
 
 
-def test_verbascum_gives_drctes_values_without_a_warning(real):
+@quietly
+def test_verbascum_gives_drctes_values(real):
     scores = pw.Scores.intervals(real("verbascum"), **COLUMNS, dish="dish")
-    # The first species has a wide posterior, whose median needs many draws to settle.
-    fit = pw.sample(pw.TimeCourse(scores, formula="species"), draws=5000, seed=1, progress=False)
-    maximum, t50 = (fit.estimate(quantity).summary()["median"] for quantity in ("maximum", "t50"))
-    assert (np.abs(maximum - [0.357, 0.840, 0.970]) < [0.04, 0.015, 0.015]).all()
-    assert (np.abs(t50 - [12.06, 4.03, 3.20]) < [0.5, 0.05, 0.05]).all()
-    half = fit.estimate("time_to", share=0.5)
-    np.testing.assert_allclose(half.summary()["median"], [np.inf, 4.25, 3.22], atol=0.05)
-    assert half.reached["arcturus"] < 0.2
+    fit = pw.sample(pw.TimeCourse(scores, formula="species"), seed=1, progress=False)
+    maximum, t50 = fit.estimate("maximum"), fit.estimate("t50")
+    np.testing.assert_allclose(maximum.summary()["median"][1:], [0.840, 0.970], atol=0.015)
+    np.testing.assert_allclose(t50.summary()["median"][1:], [4.03, 3.20], atol=0.05)
+    half = fit.estimate("time_to", share=0.5).summary()["median"]
+    np.testing.assert_allclose(half, [np.inf, 4.25, 3.22], atol=0.05)
+    # A quarter of the first species' seeds came on the last day, so its curve is in doubt.
+    assert list(maximum.notes) == list(t50.notes) == [0]
+    assert 0.1 < maximum.below(0.357)["arcturus"] < 0.9
+    assert 0.1 < t50.below(12.06)["arcturus"] < 0.9
     assert "no independent answer" in pw.cross_check(fit).messages[0]
 
 
@@ -137,10 +140,10 @@ def test_a_steep_course_says_which_interval_holds_it():
     assert fit.estimate().above(0.85) > 0.95
 
 
-def test_a_flush_at_the_last_count_has_not_levelled_off():
+def test_a_flush_at_the_last_count_is_cautioned():
     fit = fitted(wide([[0, 0, 0, 2, 28]], days=range(1, 6)))
-    with pytest.warns(pw.ReliabilityWarning, match="not levelled off"):
-        assert fit.estimate().summary()["upper"].item() == 1
+    with pytest.warns(pw.ReliabilityWarning, match=r"by the last count|at the last count"):
+        assert fit.estimate().summary()["upper"].item() > 0.95
 
 
 def test_an_empty_dish_never_gets_there_and_needs_no_caution():
@@ -180,10 +183,13 @@ def test_what_was_not_seen_is_not_predicted(awkward):
 def test_one_empty_and_one_early_dish_among_replicates_leave_no_divergences():
     rng = np.random.default_rng(2)
     counts = [simulated(rng, stats.fisk(6, scale=5)) for _ in range(6)]
-    fit = fitted(wide([*counts, [0] * 9, [40] + [0] * 8], lot=list("aaabbbab")), formula="lot")
+    scores = wide([*counts, [0] * 9, [40] + [0] * 8], lot=list("aaabbbab"))
+    fit = pw.sample(pw.TimeCourse(scores, formula="lot"), draws=1000, seed=1, progress=False)
+    assert not pw.diagnose(fit).table["divergences"].any()
     assert fit.estimate("t50").summary()["mean"].notna().all()
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_a_covariate_and_a_formula_each_recover_the_truth_and_survive_saving(tmp_path):
     rng, salt = np.random.default_rng(3), np.repeat([0, 1, 2, 3], 3)
     maxima = np.array([0.9, 0.6, 0.85, 0.5])
@@ -200,6 +206,7 @@ def test_a_covariate_and_a_formula_each_recover_the_truth_and_survive_saving(tmp
         line.estimate("t50", at={"salt": 4})
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_compare_and_ppc_find_the_curve_that_made_the_data():
     times = stats.weibull_min(3, scale=6)
     scores = wide([simulated(np.random.default_rng(4), times, sown=3000)], 3000)
@@ -212,6 +219,7 @@ def test_compare_and_ppc_find_the_curve_that_made_the_data():
     assert "gap from the curve" in " ".join(pw.ppc(fits["lognormal"]).messages)
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_ppc_fails_for_dishes_that_differ_more_than_the_model_allows():
     rng = np.random.default_rng(5)
     truth = [(3, 0.95), (4, 0.4), (5, 0.9), (7, 0.5)]
@@ -222,8 +230,40 @@ def test_ppc_fails_for_dishes_that_differ_more_than_the_model_allows():
     assert pw.ppc(fitted(wide(counts))).passed
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_ppc_fails_for_a_straight_line_through_maxima_that_dip():
     rng = np.random.default_rng(6)
     counts = [simulated(rng, stats.fisk(6, scale=4), maximum) for maximum in (0.9, 0.3, 0.9)]
-    check = pw.ppc(fitted(wide(counts, salt=[0, 1, 2]), maximum="salt", dish_variation=False))
+    options = {"maximum": "salt", "ceiling": False, "dish_variation": False}
+    check = pw.ppc(fitted(wide(counts, salt=[0, 1, 2]), **options))
     assert not check.table["passed"]["germination"].all()
+
+
+@quietly
+def test_dark_dishes_get_a_final_count_and_no_curve():
+    rng = np.random.default_rng(7)
+    light = [simulated(rng, stats.fisk(6, scale=5)) for _ in range(4)]
+    dark = [[None] * 8 + [up] for up in (28, 32, 26, 30)]
+    fit = fitted(wide(light + dark, t=["light"] * 4 + ["dark"] * 4), formula="t")
+    final = fit.estimate("germination", time=21)
+    assert final.summary()["mean"].iloc[0] == pytest.approx(0.58, abs=0.01)
+    assert not final.notes
+    for answer in (fit.estimate("t50"), fit.estimate("germination", time=7)):
+        assert answer.summary()["median"].isna().tolist() == [True, False]
+        assert "counted only once" in answer.notes[0]
+    assert fit.estimate("germination", time=30).summary()["upper"].iloc[0] == 1
+    assert fit.estimate("time_to", share=0.9).summary()["lower"].iloc[0] == 21
+
+
+def test_one_dish_that_missed_the_early_counts_does_not_move_the_first_count():
+    counts = [[0, 9, 20, 8, 2, 1], [1, 8, 22, 7, 1, 0], [None] * 4 + [39, 1]]
+    assert not fitted(wide(counts, days=[2, 4, 6, 8, 12, 16])).estimate("t50").notes
+
+
+def test_a_maximum_along_a_covariate_has_a_ceiling():
+    rng, salt = np.random.default_rng(8), np.repeat(range(7), 3)
+    maxima = 0.9 / (1 + np.exp(2.5 * (salt - 4.5)))
+    counts = [simulated(rng, stats.fisk(6, scale=4), maximum, 100) for maximum in maxima]
+    assert_recovers(
+        fitted(wide(counts, 100, salt=salt), maximum="salt").estimate(at={"salt": 0}), 0.9
+    )

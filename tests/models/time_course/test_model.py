@@ -50,7 +50,8 @@ def log_probability(curve, dish, counts, maximum, t50, slope, dish_sd):
     if dish_sd is None:
         shares = [*np.diff(maximum * up), 1 - maximum * up[-1]]
         return stats.multinomial.logpmf([*counts, sown - counts.sum()], sown, shares)
-    mean, size = maximum * up[-1], 1 / (4 * dish_sd**2)
+    mean = maximum * up[-1]
+    size = 1 / (16 * dish_sd**2 * mean * (1 - mean))
     return when + stats.betabinom.logpmf(counts.sum(), sown, mean * size, (1 - mean) * size)
 
 
@@ -91,8 +92,6 @@ def test_the_density_matches_scipy(curve, varies):
             log_probability(curve, dish, counts, *own[dish], at.get("dish_sd"))
             for dish, (_, counts) in enumerate(dishes())
         )
-        done = TIMES[curve](np.exp(log_t50), np.exp(log_slope)).cdf([9, 9, 5, 9])
-        theirs += np.log(0.05 + 0.95 * done**6).sum() / 2
         theirs += stats.norm.logpdf(logit[::2], 0, 2).sum()
         theirs += stats.norm.logpdf(log_slope[::2], np.log(7), 0.75).sum()
         averages = (log_t50 + shifts).reshape(2, 2).mean(axis=1)
@@ -114,7 +113,7 @@ def test_a_seed_left_out_has_the_probability_of_its_fate_given_the_rest(curve, v
         mean, k, n = MAXIMUM[dish] * up[-1], counts.sum(), SCORES.trials[dish]
 
         def sequence(k, n, mean=mean):
-            family = stats.betabinom(n, 25 * mean, 25 * (1 - mean))
+            family = stats.betabinom(n, 1 / (0.16 * (1 - mean)), 1 / (0.16 * mean))
             return (family if varies else stats.binom(n, mean)).pmf(k) / special.comb(n, k)
 
         came += list(sequence(k, n) / sequence(k - 1, n - 1) * np.diff(up) / up[-1])
@@ -182,13 +181,9 @@ def test_times_are_scipys_quantiles(curve):
 
 def test_a_t50_of_your_own_replaces_what_the_length_of_the_trial_suggests():
     usual = pw.TimeCourse(SCORES, formula="lot")
-    assert usual.inputs()["stopping_share"].sum() == pytest.approx(2)
+    assert not usual.to_pymc().potentials
     assert str(pw.TimeCourse(SCORES, formula="lot", prior=usual.prior)) == str(usual)
-    own = pw.TimeCourse(SCORES, formula="lot", prior=pw.Priors(t50=1))
-    assert not own.inputs()["stopping_share"].any()
-    assert "nearly done" in str(usual)
-    assert "nearly done" not in str(own)
-    assert "centred on 1 day with" in str(own)
+    assert "centred on 1 day with" in str(pw.TimeCourse(SCORES, prior=pw.Priors(t50=1)))
 
 
 def test_a_treatment_goes_untimed_only_if_its_counts_show_it_finished_or_empty():
@@ -197,7 +192,7 @@ def test_a_treatment_goes_untimed_only_if_its_counts_show_it_finished_or_empty()
     sheet = pd.DataFrame(rows, columns=["lot", "D3", "D5", "D9"])
     scores = pw.Scores.wide(sheet, counts="new", trials=20)
     timed = pw.TimeCourse(scores, formula="lot").setup.intervals.timed
-    assert sheet["lot"][~timed].tolist() == ["none", "early", "all"]
+    assert sheet["lot"][~timed].tolist() == ["none", "early", "once", "all"]
     # Under a shared maximum, an empty dish must be late. Calling it finished would lower the rest.
     assert pw.TimeCourse(scores, timing="lot").setup.intervals.timed[1]
 

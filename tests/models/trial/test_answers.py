@@ -87,7 +87,8 @@ def test_each_variety_gets_a_new_lot_of_its_own(lots):
     new = fit.estimate("new_group")
     within = new.contrast({"primed": "no"}, kind="odds_ratio").draws
     between = new.contrast({"variety": "A"}, kind="odds_ratio").draws
-    assert np.log(within).std() < 0.1
+    # The lots were simulated to differ in their level alone.
+    assert np.log(within).std() < np.log(between).std() / 4
     assert np.log(between).std() > np.sqrt(2) * 0.9
     with pytest.raises(pw.InputError, match="A new lot has one variety"):
         fit.estimate("new_group", by="primed")
@@ -105,10 +106,11 @@ def test_lots_with_one_row_each_are_pooled_as_they_were_tested():
     rng = np.random.default_rng(3)
     data = pd.DataFrame({"lot": range(30), "age": np.arange(30) % 6, "sown": 40})
     data["germinated"] = rng.binomial(40, special.expit(rng.normal(2 - 0.5 * data["age"], 0.7)))
-    fit = fitted(data.sample(frac=1, random_state=1), "age", groups="lot")
+    fit = fitted(data.sample(frac=1, random_state=1), "age", groups="lot", ceiling=False)
     draws = {name: of.reshape(-1, *of.shape[2:]) for name, of in posterior(fit).items()}
     mean = special.expit(draws["germination_coefficients"] @ [np.ones(30), data["age"]])
-    size = 1 / (4 * draws["dish_sd"][:, None] ** 2)
+    sd = np.hypot(draws["dish_sd"][:, None], draws["extra_dish_sd"])[:, data["age"]]
+    size = 1 / (16 * sd**2 * mean * (1 - mean))
     expected = ((mean * size + data["germinated"].to_numpy()) / (size + 40)).mean(axis=0)
     np.testing.assert_allclose(fit.estimate(by="lot").summary()["mean"], expected, atol=0.005)
     with pytest.raises(pw.InputError, match="tested at one age only"):

@@ -10,12 +10,12 @@ from priorwise.models.trial import crossing
 from priorwise.results.bounded import Bounded
 
 
-def fitted(formula, x, logits):
+def fitted(formula, x, logits, **options):
     """`logits` has each lot's true value at each x, where there are three dishes of 50."""
     rows = [(lot, *at) for lot, of in logits.items() for at in zip(x, of, strict=True)] * 3
     data = pd.DataFrame(rows, columns=["lot", "x", "logit"])
     data["up"] = np.random.default_rng(1).binomial(50, special.expit(data["logit"]))
-    trial = pw.Trial(data, successes="up", trials=50, formula=formula)
+    trial = pw.Trial(data, successes="up", trials=50, formula=formula, **options)
     return pw.sample(trial, seed=1, progress=False)
 
 
@@ -26,11 +26,14 @@ def stored():
     return fitted("lot * x", years, logits)
 
 
-def test_a_crossing_is_the_lines_root_in_every_draw(stored):
-    found = stored.estimate("crossing", share=0.85, at={"lot": "ageing"})
+def test_a_crossing_is_the_curves_root_in_every_draw(stored):
+    found = stored.estimate("crossing", at={"lot": "ageing"})
     terms = stored.estimate("coefficients")
     intercept, slope = (terms.select(name).draws for name in ("Intercept", "x"))
-    np.testing.assert_allclose(found.draws, (special.logit(0.85) - intercept) / slope, rtol=1e-6)
+    ceiling = stored.estimate("ceiling", at={"lot": "ageing"}).draws
+    root = (special.logit(0.5 / ceiling) - intercept) / slope
+    # Under a ceiling the curve bends a little between the points that are searched.
+    np.testing.assert_allclose(found.draws, root, atol=0.01 * root.std())
 
 
 def test_a_slope_of_unknown_sign_gives_only_a_bound(stored):
@@ -63,8 +66,8 @@ def test_a_decline_that_is_only_likely_has_no_median():
 
 
 def test_a_lot_that_starts_below_the_level_has_crossed_already(stored):
-    with pytest.warns(pw.ReliabilityWarning, match="outside the data"):
-        life = stored.estimate("crossing", at={"lot": "poor"}, direction="falling")
+    with pytest.warns(pw.ReliabilityWarning, match="falls through"):
+        life = stored.estimate("crossing", at={"lot": "poor"})
     assert life.below(0) == 1
 
 
@@ -82,7 +85,7 @@ def test_the_axis_cannot_also_be_fixed(stored):
 
 def test_a_log_axis_is_exact_beyond_the_data():
     dose = np.array([1, 10, 100, 1000])
-    fit = fitted("log(x)", dose, {"a": 2 - 0.6 * np.log(dose)})
+    fit = fitted("log(x)", dose, {"a": 2 - 0.6 * np.log(dose)}, ceiling=False)
     with pytest.warns(pw.ReliabilityWarning, match="outside the data"):
         found = fit.estimate("crossing", share=0.01)
     intercept, slope = np.moveaxis(fit.estimate("coefficients").draws, -1, 0)

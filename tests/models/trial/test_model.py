@@ -27,7 +27,9 @@ def assert_alike(first, second):
 
 @pytest.fixture(scope="module")
 def plates():
-    return fitted(PLATES, BOTH)
+    return pw.sample(
+        pw.Trial(PLATES, successes="germinated", trials="sown", formula=BOTH), seed=1, draws=4000
+    )
 
 
 def test_orobanche_matches_the_reference(plates):
@@ -44,7 +46,8 @@ def test_the_likelihood_is_scipys(plates):
     o75, cucumber = PLATES["genotype"] == "O75", PLATES["extract"] == "cucumber"
     matrix = np.array([np.ones(21), o75, cucumber, o75 & cucumber], dtype=float)
     mean = special.expit(draws["germination_coefficients"] @ matrix)
-    size = 1 / (4 * draws["dish_sd"][..., None] ** 2)
+    sd = np.hypot(draws["dish_sd"][..., None], draws["extra_dish_sd"])[..., 2 * o75 + cucumber]
+    size = 1 / (16 * sd**2 * mean * (1 - mean))
     expected = stats.betabinom.logpmf(
         PLATES["germinated"], PLATES["sown"], mean * size, (1 - mean) * size
     )
@@ -52,14 +55,17 @@ def test_the_likelihood_is_scipys(plates):
 
 
 def test_orobanche_matches_a_grid(plates):
-    """Given the SD between dishes, the four treatments are independent."""
-    logit, sd = np.meshgrid(np.linspace(-3, 3, 601), np.linspace(0.001, 0.4, 100))
-    mean, size = special.expit(logit), 1 / (4 * sd**2)
-    weight, cells = stats.halfnorm.pdf(sd[:, 0], 0, 0.15), []
+    """Given the SD that all dishes share, the four treatments are independent."""
+    logit, sd = np.meshgrid(np.linspace(-3, 3, 601), np.linspace(0.005, 0.395, 40))
+    extra = np.linspace(0.01, 0.39, 20)[:, None, None]
+    mean = special.expit(logit)
+    size = 1 / (16 * (sd**2 + extra**2) * mean * (1 - mean))
+    weight, cells = stats.halfnorm.pdf(sd[:, 0], 0, 0.25), []
     for _, cell in PLATES.groupby(["genotype", "extract"]):
-        density = stats.norm.pdf(logit, 0, 3)
+        density = stats.norm.pdf(logit, 0, 3) * stats.t.pdf(extra, 4, 0, 0.05)
         for count, seeds in zip(cell["germinated"], cell["sown"], strict=True):
             density *= stats.betabinom.pmf(count, seeds, mean * size, (1 - mean) * size)
+        density = density.sum(axis=0)
         weight = weight * density.sum(axis=1)
         cells.append(density / density.sum(axis=1, keepdims=True))
     weight /= weight.sum()
@@ -86,6 +92,7 @@ def test_binomial_coefficients_match_statsmodels():
     np.testing.assert_allclose(found["sd"], expected.bse, rtol=0.1)
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_ppc_fails_when_dishes_vary_and_the_model_says_not():
     data = pd.DataFrame({"germinated": [2, 18, 1, 26], "sown": [41, 21, 13, 32]})
     check = pw.ppc(fitted(data, dish_variation=False))
@@ -93,11 +100,13 @@ def test_ppc_fails_when_dishes_vary_and_the_model_says_not():
     assert "dish_variation=True" in check.messages[0]
 
 
+@pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
 def test_ppc_fails_for_a_straight_line_through_a_hump():
     counts = np.repeat([10, 45, 45, 10], 4) + np.tile([-1, 0, 1, 0], 4)
     data = pd.DataFrame({"temp": np.repeat([10, 20, 30, 40], 4), "germinated": counts, "sown": 50})
-    assert "better than with the formula" in pw.ppc(fitted(data, "temp")).messages[0]
-    assert "temp 10" in pw.ppc(fitted(data, "temp", dish_variation=False)).messages[0]
+    assert "better than with the formula" in " ".join(pw.ppc(fitted(data, "temp")).messages)
+    binomial = fitted(data, "temp", dish_variation=False, ceiling=False)
+    assert "temp 10" in pw.ppc(binomial).messages[0]
     assert pw.ppc(fitted(data, "poly(temp, 2)")).passed
 
 
@@ -136,7 +145,11 @@ def test_rat_tumours_match_the_reference(shared):
 def test_seedsurvival_matches_the_reference(shared):
     data = pw.read_data(shared / "germination/seedsurvival.csv")
     data = data.query("crop == 'Soybean' and moisture == 7 and temp == 25")
-    fit = fitted(data, "years", link="probit")
+    # The published line has no ceiling. With one, the published values lie within the intervals.
+    usual = fitted(data, "years", link="probit")
+    assert 0.1 < usual.estimate("crossing").above(5.61) < 0.9
+    assert 0.1 < usual.estimate("coefficients").above(2.374)["Intercept"] < 0.9
+    fit = fitted(data, "years", link="probit", ceiling=False)
     assert fit.estimate("crossing").summary()["median"].item() == pytest.approx(5.61, abs=0.05)
     ki, slope = fit.estimate("coefficients").summary()["mean"]
     np.testing.assert_allclose([ki, -1 / slope], [2.374, 2.362], rtol=0.03)

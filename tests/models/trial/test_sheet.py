@@ -50,8 +50,8 @@ def test_dish_numbers_that_restart_in_each_treatment_are_not_pooled():
 def test_the_index_does_not_matter(index):
     options = {**COUNTS, "formula": "extract + log(plate)", "groups": "genotype"}
     assert_same_model(pw.Trial(PLATES, **options), pw.Trial(PLATES.set_axis(index), **options))
-    spoilt = PLATES.assign(plate=range(21)).set_axis(index)
-    with pytest.raises(pw.InputError, match="plate is 0, which has no log"):
+    spoilt = PLATES.assign(plate=range(-1, 20)).set_axis(index)
+    with pytest.raises(pw.InputError, match="plate is -1, which has no log"):
         pw.Trial(spoilt, **options)
 
 

@@ -182,6 +182,7 @@ def test_a_predictive_check_has_a_panel_for_each_statistic(doses):
     assert pw.plot(check, statistic="spread between dishes").get_xlabel().startswith("spread")
 
 
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_a_failed_statistic_is_marked_and_never_cut():
     counts = np.append(np.full(49, 50), 95)
     ax = pw.plot(pw.ppc(sample(pw.Proportion(counts, 100, prior=pw.Beta(500, 500)))))

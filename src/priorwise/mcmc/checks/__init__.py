@@ -1,1 +1,1 @@
-"""Checks of a fit against its data, an independent answer or a rival fit."""
+"""Checks that are made on request: against an independent answer, a rival fit or the priors."""

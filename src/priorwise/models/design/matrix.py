@@ -1,58 +1,127 @@
 """A formula applied to data: the distinct treatments and their design matrix."""
 
+import copy
 import math
 import re
-from collections.abc import Hashable, Iterator
-from typing import Any
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import formulaic
 import numpy as np
 import pandas as pd
 
-from priorwise.core import cells, columns
+from priorwise.core import columns
 from priorwise.core.arrays import Floats, Mask, distinct_rows
 from priorwise.core.errors import InputError, listed
+from priorwise.models.design.aliasing import added_by, independent, spanned, unit_columns
+from priorwise.models.design.bulk import drawn_in
 from priorwise.models.design.formula import parse, restored
+from priorwise.models.design.variables import (
+    LOGS,
+    factors_and_covariates,
+    outside_domain,
+    read_variables,
+)
+from priorwise.models.records import VERSION
 
 MAX_COEFFICIENTS = 1000
 MAX_ENTRIES = 25_000_000
-_TOLERANCE = 1e-9
+# Under a log, a dose of 0 stands at this share of the lowest dose, where a curve is at its limit.
+_CONTROL = 1e-6
 # formulaic has the others built in.
 _FUNCTIONS = {"sqrt": np.sqrt}
+
+
+class Effect(NamedTuple):
+    """A main effect or an interaction, apart from the lower ones that it contains.
+
+    `to_axes` takes a row of the design matrix to orthogonal contrasts, whose squares add up to 1
+    on average. So they do not depend on the reference level or on a covariate's units.
+    """
+
+    variables: list[Hashable]
+    to_axes: Floats
+
+    @property
+    def name(self) -> str:
+        return ":".join(map(str, self.variables))
 
 
 class Design:
     """`frame` holds the formula's columns, factors as categoricals and covariates as floats.
 
     Rows that agree in all of them share a cell. `matrix` has one row per cell, and `cell` gives
-    each row's. Cells are sorted, so nothing depends on the order of the rows.
+    each row's. Cells are sorted, so nothing depends on the order of the rows. Where a combination
+    of levels has no dish, the columns that only it could determine are left out.
+
+    The `continuous` covariates are those with over two values, which a curve runs through.
     """
 
-    def __init__(self, data: pd.DataFrame, formula: str) -> None:
-        self.formula = formula
+    def __init__(self, data: pd.DataFrame, formula: str, version: int = VERSION) -> None:
+        self.formula, self.version = formula, version
         self._parsed = parse(formula, data)
-        self.frame = pd.DataFrame(
-            {name: self._variable(data, name) for name in self._parsed.names},
-            index=pd.RangeIndex(len(data)),
-        )
+        self.frame = read_variables(data, self._parsed)
         self.factors, self.covariates = factors_and_covariates(self.frame)
+        self.continuous = [
+            name for name in self.covariates if version == 1 or self.frame[name].nunique() > 2
+        ]
+        self.logged = [name for name, of in self._parsed.transformed.items() if of & LOGS]
+        self.controlled = [name for name in self.logged if (self.frame[name] == 0).any()]
         self.cells, self.cell = distinct_rows(self.frame)
         self._check_size()
-        built = self._parsed.formula.get_model_matrix(
-            self._coded(self.cells), output="numpy", na_action="ignore", context=_FUNCTIONS
-        )
-        self._specification = built.model_spec
-        self.matrix = np.array(built, dtype=float)
-        self.coefficients = [self._readable(name) for name in self._specification.column_names]
+        self.build(self._parsed.formula)
         self._check_terms(data)
+
+    @property
+    def discrete(self) -> list[Any]:
+        """The factors, and the numbers that take only two values."""
+        return [name for name in self.frame if name not in self.continuous]
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether the formula names combinations that the data say nothing of."""
+        return not self._kept.all()
+
+    @cached_property
+    def bulk(self) -> pd.DataFrame:
+        """The cells as a prior sees them, with each covariate's outlying values drawn in."""
+        cells = self.cells.copy()
+        if self.version == 1:
+            return cells
+        for name in self.continuous:
+            if name in self.logged:
+                cells[name] = np.exp(drawn_in(np.log(self._numbers(cells[name]))))
+            else:
+                cells[name] = drawn_in(cells[name].to_numpy())
+        return cells
+
+    @property
+    def bulk_matrix(self) -> Floats:
+        return self.matrix if self.bulk.equals(self.cells) else self.rows(self.bulk)
+
+    def remarks(self) -> list[str]:
+        """Sentences on what the formula alone does not show."""
+        lines = [f"{name} 0 is the limit of the curve." for name in self.controlled]
+        if self.is_incomplete:
+            lines.append("Combinations that the data say nothing of are left out.")
+        return lines
+
+    def spread_of_logs(self) -> float:
+        """The greatest SD among the cells of the natural log of a covariate that is under a log."""
+        names = [name for name in self.logged if name in self.continuous]
+        return max((float(np.log(self._numbers(self.bulk[n])).std()) for n in names), default=0.0)
 
     def rows(self, frame: pd.DataFrame) -> Floats:
         """The design matrix for other combinations of the same variables."""
-        for name, functions in self._parsed.transformed.items():
-            for wrong, problem in _outside_domain(frame[name].to_numpy(float), functions):
-                if wrong.any():
-                    raise InputError(f"{name} is {frame[name][wrong].iloc[0]:g}, which {problem}.")
-        built = self._specification.get_model_matrix(self._coded(frame), context=_FUNCTIONS)
-        return np.array(built, dtype=float)
+        return self._all_columns(frame)[:, self._kept]
+
+    def estimable(self, frame: pd.DataFrame) -> Mask:
+        """Which of these combinations follow, by the formula, from those in the data."""
+        if not self.is_incomplete:
+            return np.ones(len(frame), dtype=bool)
+        norms = np.where(self._full.any(axis=0), np.linalg.norm(self._full, axis=0), 1)
+        return spanned(self._full / norms, self._all_columns(frame) / norms)
 
     def determined(self, known: Mask, rows: Floats) -> Mask:
         """Which `rows` of a design matrix follow, by the formula, from the `known` rows of data."""
@@ -61,39 +130,82 @@ class Design:
 
     def needs_positive(self, name: Hashable) -> bool:
         """Whether the formula takes the log or root of this covariate."""
-        return bool(self._parsed.transformed.get(name, set()) & {"log", "log10", "sqrt"})
+        return bool(self._parsed.transformed.get(name, set()) & {*LOGS, "sqrt"})
 
-    def _variable(self, data: pd.DataFrame, name: Hashable) -> Any:
-        values = columns.column(data, name)
-        is_number = pd.api.types.is_numeric_dtype(values) and values.dtype.kind != "b"
-        functions = self._parsed.transformed.get(name, set())
-        if name in self._parsed.declared_factors and functions:
-            raise InputError(f"The formula takes {name} both as a factor and as a number.")
-        if name in self._parsed.declared_factors or not (is_number or functions):
-            levels = columns.factor(values)
-            if name not in self._parsed.declared_factors:
-                _refuse_slips(values, levels)
-            if len(levels.categories) < 2:
-                raise InputError(
-                    f"{name} is {levels[0]!s} in every row, so its effect cannot be estimated. "
-                    "Leave it out of the formula."
-                )
-            return levels
-        numbers = columns.numbers(values)
-        columns.refuse(values, np.abs(numbers) > 1e30, "is too large", "Change its unit.")
-        for wrong, problem in _outside_domain(numbers, functions):
-            columns.refuse(values, wrong, problem, "Use the number as it is, or C() for a factor.")
-        return numbers
+    def effects(self) -> list[Effect]:
+        """The formula's main effects and interactions, the simplest first."""
+        full = self._all_columns(self.bulk)
+        columns_of: dict[frozenset[int], list[int]] = {}
+        for term, positions in self._specification.term_indices.items():
+            columns_of.setdefault(self._codes(term), []).extend(positions)
+        norms, effects = np.linalg.norm(full[:, self._kept], axis=0), []
+        for codes in sorted(filter(None, columns_of), key=lambda each: (len(each), sorted(each))):
+            lower = [at for other, of in columns_of.items() if other < codes for at in of]
+            others = np.column_stack([np.ones(len(full)), full[:, lower]])
+            axes = added_by(full[:, columns_of[codes]], others)
+            if axes.size:
+                axes = axes * np.sqrt(len(full) / axes.shape[1])
+                weights = np.linalg.lstsq(full[:, self._kept] / norms, axes, rcond=None)[0]
+                names = [self._parsed.names[code] for code in sorted(codes)]
+                effects.append(Effect(names, weights / norms[:, None]))
+        return effects
+
+    def restricted_to(self, names: list[Any]) -> "Design":
+        """The same cells, under the formula with all other variables struck out."""
+        terms = [
+            ":".join(
+                factor.expr
+                for factor in term.factors
+                if all(self._parsed.names[code] in names for code in self._codes(factor))
+            )
+            for term in self._parsed.formula
+        ]
+        level = copy.copy(self)
+        level.build(formulaic.Formula(" + ".join(["1", *filter(None, terms)])))
+        return level
+
+    def build(self, formula: Any) -> None:
+        """Make the matrix for a formula over the coded names."""
+        built = formula.get_model_matrix(
+            self._coded(self.cells), output="numpy", na_action="ignore", context=_FUNCTIONS
+        )
+        self._specification, self._full = built.model_spec, np.array(built, dtype=float)
+        self._kept = independent(self._full)
+        self.matrix = self._full[:, self._kept]
+        names = np.array(self._specification.column_names)[self._kept]
+        self.coefficients = [self._readable(name) for name in names.tolist()]
+
+    def _all_columns(self, frame: pd.DataFrame) -> Floats:
+        for name, functions in self._parsed.transformed.items():
+            values = frame[name].to_numpy(float)
+            for wrong, problem in outside_domain(values, functions, name in self.controlled):
+                if wrong.any():
+                    raise InputError(f"{name} is {values[wrong][0]:g}, which {problem}.")
+        built = self._specification.get_model_matrix(self._coded(frame), context=_FUNCTIONS)
+        return np.array(built, dtype=float)
 
     def _coded(self, frame: pd.DataFrame) -> pd.DataFrame:
         coded: dict[str, Any] = {"rows": np.zeros(len(frame))}
         for position, name in enumerate(self._parsed.names):
-            values = frame[name]
             if name in self.factors:
                 levels = self.frame[name].cat.categories
-                values = pd.Categorical.from_codes(levels.get_indexer(values), range(len(levels)))
-            coded[f"v{position}"] = values if name in self.factors else values.to_numpy(float)
+                codes = levels.get_indexer(frame[name])
+                coded[f"v{position}"] = pd.Categorical.from_codes(codes, range(len(levels)))
+            else:
+                coded[f"v{position}"] = self._numbers(frame[name])
         return pd.DataFrame(coded)
+
+    def _numbers(self, values: pd.Series) -> Floats:
+        numbers = values.to_numpy(float)
+        if values.name not in self.controlled:
+            return numbers
+        doses = self.cells[values.name]
+        return np.where(numbers == 0, _CONTROL * doses[doses > 0].min(), numbers)
+
+    @staticmethod
+    def _codes(term: Any) -> frozenset[int]:
+        """The positions among the formula's names of those in a term."""
+        return frozenset(int(code) for code in re.findall(r"v(\d+)", str(term)))
 
     def _readable(self, coded: str) -> str:
         def part(match: re.Match[str]) -> str:
@@ -129,87 +241,28 @@ class Design:
                 )
 
     def _check_terms(self, data: pd.DataFrame) -> None:
-        scaled = self.matrix / np.maximum(np.linalg.norm(self.matrix, axis=0), 1e-300)
-        new = np.zeros(scaled.shape[1])
-        new[: min(scaled.shape)] = np.abs(np.diag(np.linalg.qr(scaled, mode="r")))
-        if (new < _TOLERANCE).any():
-            raise self._confounded(data, scaled, int(np.argmax(new < _TOLERANCE)))
+        scaled = unit_columns(self._full)
+        if self.is_incomplete:
+            self._check_main_effects(data, scaled)
         if not spanned(scaled.T, np.ones((1, len(scaled))))[0]:
             raise InputError(f"The formula {self.formula!r} needs its intercept. Remove 0 or -1.")
 
-    def _confounded(self, data: pd.DataFrame, scaled: Floats, first: int) -> InputError:
-        terms = {
-            position: restored(str(term), self._parsed.names)
-            for term, positions in self._specification.term_indices.items()
-            for position in positions
-        }
-        coded = next(term for term, at in self._specification.term_indices.items() if first in at)
-        used = [self._parsed.names[int(code)] for code in re.findall(r"v(\d+)", str(coded))]
-        crossed = [name for name in used if name in self.factors]
-        if len(crossed) > 1:
-            every = pd.MultiIndex.from_product([self.frame[n].cat.categories for n in crossed])
-            absent = every.difference(pd.MultiIndex.from_frame(self.cells[crossed]), sort=False)
-            if len(absent):
-                return InputError(
-                    f"The term {terms[first]} cannot be estimated: no row has "
-                    f"{' and '.join(map(str, crossed))} = {listed(absent)}. Drop the interaction "
-                    "(use + for *), or join those columns into one column of treatments."
-                )
-        weights = np.linalg.lstsq(scaled[:, :first], scaled[:, first], rcond=None)[0]
-        others = {terms[at]: None for at in np.flatnonzero(np.abs(weights) > 1e-6)}
-        rivals = listed(name for name in others if name not in ("1", terms[first]))
-        affected = (scaled[:, first] != 0)[self.cell]
-        rows = columns.name_rows(data, affected if affected.any() else ~affected)
-        return InputError(
-            f"{terms[first]} cannot be told apart from {rivals or 'the overall level'}: "
-            f"{self.coefficients[first]} ({rows}) never varies on its own. Leave one of them out "
-            "of the formula, or if it names dishes, lots or blocks give it as groups=."
-        )
-
-
-def factors_and_covariates(frame: pd.DataFrame) -> tuple[list[Any], list[Any]]:
-    """The names of the categorical columns, and of the others."""
-    factors = [name for name in frame if isinstance(frame[name].dtype, pd.CategoricalDtype)]
-    return factors, [name for name in frame if name not in factors]
-
-
-def spanned(known: Floats, rows: Floats) -> Mask:
-    """Which of `rows` are linear combinations of the `known` rows."""
-    if not len(known):
-        return np.zeros(len(rows), dtype=bool)
-    weights = np.linalg.lstsq(known.T, rows.T, rcond=None)[0]
-    return np.linalg.norm(known.T @ weights - rows.T, axis=0) <= 1e-6 * np.linalg.norm(rows, axis=1)
-
-
-def describe_columns(frame: pd.DataFrame) -> list[str]:
-    """How each column was taken."""
-    factors, _ = factors_and_covariates(frame)
-    return [
-        f"{name} is a factor with {len(values.cat.categories)} levels: "
-        f"{listed(values.cat.categories)}."
-        if name in factors
-        else f"{name} is a number, from {values.min():g} to {values.max():g} "
-        f"(C({name}) would make it a factor)."
-        for name, values in frame.items()
-    ]
-
-
-def _outside_domain(values: Floats, functions: set[str]) -> Iterator[tuple[Any, str]]:
-    if functions & {"log", "log10"}:
-        yield values <= 0, "has no log"
-    if "sqrt" in functions:
-        yield values < 0, "has no square root"
-
-
-def _refuse_slips(values: pd.Series, levels: pd.Categorical) -> None:
-    """Refuse a rare word among numbers, such as "1O" for 10. A replicated "control" is a level."""
-    if isinstance(values.dtype, pd.CategoricalDtype) or values.dtype.kind == "b":
-        return
-    uses = np.bincount(levels.codes)
-    as_numbers = [[cells.number(label, mark) for mark in ".,"] for label in levels.categories]
-    is_word = np.isnan(as_numbers).all(axis=1)
-    if uses[is_word].sum() < uses[~is_word].sum():
-        is_rare = uses <= max(1, np.median(uses[~is_word]) / 2)
-        advice = f"Correct it. If the column is meant as a factor, write C({values.name})."
-        slips = (is_word & is_rare)[levels.codes]
-        columns.refuse(values, slips, "is not a number like the others", advice)
+    def _check_main_effects(self, data: pd.DataFrame, scaled: Floats) -> None:
+        """Refuse a variable that adds nothing to the other main effects."""
+        main = {t: at for t, at in self._specification.term_indices.items() if len(t.factors) == 1}
+        names = {at: restored(str(t), self._parsed.names) for t, of in main.items() for at in of}
+        for own in reversed(main.values()):
+            others = [at for at in names if at not in own]
+            if names[own[0]] == "1" or added_by(scaled[:, own], scaled[:, others]).size:
+                continue
+            weights = np.linalg.lstsq(scaled[:, others], scaled[:, own[0]], rcond=None)[0]
+            used = (names[at] for at in np.array(others, int)[np.abs(weights) > 1e-6])
+            rivals = listed(name for name in dict.fromkeys(used) if name != "1")
+            affected = (scaled[:, own[0]] != 0)[self.cell]
+            rows = columns.name_rows(data, affected if affected.any() else ~affected)
+            column = self._readable(self._specification.column_names[own[0]])
+            raise InputError(
+                f"{names[own[0]]} cannot be told apart from {rivals or 'the overall level'}: "
+                f"{column} ({rows}) never varies on its own. Leave one of them out of the formula, "
+                "or if it names dishes, lots or blocks give it as groups=."
+            )

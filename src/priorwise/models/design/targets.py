@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from priorwise.core import columns
-from priorwise.core.arrays import Floats, distinct_rows
+from priorwise.core.arrays import Floats, Mask, Positions, distinct_rows
 from priorwise.core.display import number
 from priorwise.core.errors import InputError, listed, unknown
 from priorwise.core.options import as_list, real
-from priorwise.models.design.matrix import factors_and_covariates
+from priorwise.models.design.matrix import Design, factors_and_covariates
 from priorwise.results.labels import as_index
 
 By = str | Iterable[str] | None
@@ -25,50 +25,61 @@ _ROWS_AT_ONCE = 128
 
 @dataclass(frozen=True)
 class Targets:
-    """Each label has an equal run of `rows`, over which its answer is averaged.
+    """Each label has a run of `rows`, over which its answer is averaged. It is their `owner`.
 
     `caption` says what became of the variables that the labels leave out. `held` is its part on
-    covariates, and `averaged` names the factors that vary within a run.
+    covariates. `averaged` names the factors that vary within a run, and a whole run has that many
+    `combinations` of them.
     """
 
     labels: pd.Index
     rows: pd.DataFrame
-    caption: str
+    owner: Positions
+    caption: str = ""
     held: str = ""
     averaged: Sequence[Any] = ()
+    combinations: int = 1
 
     @property
-    def rows_each(self) -> int:
-        return len(self.rows) // len(self.labels)
+    def sizes(self) -> Positions:
+        """The length of each label's run."""
+        return np.bincount(self.owner)
 
     def average(self, values_at: Callable[[slice], Floats]) -> Floats:
         """Each label's mean of values for `rows`, taken in slices so that memory stays small."""
         totals = None
         for start in range(0, len(self.rows), _ROWS_AT_ONCE):
-            values = values_at(slice(start, start + _ROWS_AT_ONCE))
+            part = slice(start, start + _ROWS_AT_ONCE)
+            values, owners = values_at(part), self.owner[part]
             if totals is None:
                 totals = np.zeros((*values.shape[:-1], len(self.labels)))
-            owners = (start + np.arange(values.shape[-1])) // self.rows_each
             firsts = np.flatnonzero(np.diff(owners, prepend=-1))
             totals[..., owners[0] : owners[-1] + 1] += np.add.reduceat(values, firsts, axis=-1)
         assert totals is not None
-        return totals / self.rows_each
+        return totals / self.sizes
 
-    def any_row(self, flags: Any) -> Any:
+    def share_of_rows(self, flags: Any) -> Floats:
+        """The share of each label's rows that is flagged."""
+        return np.bincount(self.owner, np.asarray(flags, dtype=float)) / self.sizes
+
+    def any_row(self, flags: Any) -> Mask:
         """Which labels have a flagged row."""
-        return np.reshape(flags, (len(self.labels), self.rows_each)).any(axis=1)
+        return self.share_of_rows(flags) > 0
 
 
-def targets(frame: pd.DataFrame, by: By, at: At, groups: Sequence[Any] = ()) -> Targets:
+def targets(
+    frame: pd.DataFrame, designs: Sequence[Design], by: By, at: At, groups: Sequence[Any] = ()
+) -> Targets:
     """The observed combinations of `by` (by default every factor), at each value in `at`.
 
-    What never varies within a named group goes with it, so that a lot keeps its own variety.
-    Other factors are averaged over their observed combinations, other covariates are held at
-    their mean, and other groups are left out of the rows.
+    A number with two values counts as a factor. What never varies within a named group goes with
+    it, so that a lot keeps its own variety. Other factors are averaged over their observed
+    combinations, other covariates are held at their mean, and other groups are left out of the
+    rows. So are combinations that `designs` cannot estimate.
     """
-    if at is not None and not isinstance(at, Mapping):
-        raise InputError(f"at is {at!r}. Give a dict such as {{'depth': [0, 10]}}.")
-    factors, covariates = factors_and_covariates(frame.drop(columns=list(groups)))
+    check_at(at)
+    covariates = continuous(frame, designs)
+    factors = [name for name in frame if name not in covariates and name not in groups]
     chosen = {variable(frame, name): values for name, values in (at or {}).items()}
     named = [variable(frame, name) for name in as_list(by)] if by is not None else factors
     named = list(dict.fromkeys([*named, *chosen]))
@@ -81,14 +92,39 @@ def targets(frame: pd.DataFrame, by: By, at: At, groups: Sequence[Any] = ()) -> 
 
     averaged = [name for name in factors if name not in rows]
     means = {name: frame[name].mean() for name in covariates if name not in rows}
-    rows = _crossed([rows, distinct_rows(frame[averaged])[0]])
+    combinations = distinct_rows(frame[averaged])[0]
+    rows = _crossed([rows, combinations])
     for name, mean in means.items():
         rows[name] = mean
+    if designs[0].version > 1:
+        rows = _with_implied_groups(rows, frame, groups, [*factors, *named])
     held = ",".join(f" at {name} {number(mean)}" for name, mean in means.items())
     over = averaged + [name for name in groups if name not in rows]
     averaging = f" averaged over {listed(over)}" if over else ""
     caption = ",".join(filter(None, [held, averaging]))
-    return Targets(labels, rows, caption, held, averaged)
+
+    estimable = np.all([design.estimable(rows) for design in designs], axis=0)
+    if not estimable.any():
+        asked = ", ".join(f"{name} {value}" for name, value in rows.iloc[0].items())
+        raise InputError(
+            f"No dish had {asked}, and the formula cannot work it out from the others. "
+            "Ask for a combination that was tested."
+        )
+    label_of_row = np.arange(len(rows)) // len(combinations)
+    kept, owner = np.unique(label_of_row[estimable], return_inverse=True)
+    rows = rows[estimable].reset_index(drop=True)
+    return Targets(labels[kept], rows, owner, caption, held, averaged, len(combinations))
+
+
+def check_at(at: At) -> None:
+    if at is not None and not isinstance(at, Mapping):
+        raise InputError(f"at is {at!r}. Give a dict such as {{'depth': [0, 10]}}.")
+
+
+def continuous(frame: pd.DataFrame, designs: Sequence[Design]) -> list[Any]:
+    """The covariates that a curve runs through, and that no formula takes as a factor."""
+    covariates = factors_and_covariates(frame)[1]
+    return [name for name in covariates if any(name in each.continuous for each in designs)]
 
 
 def fixed_within(frame: pd.DataFrame, group: Any) -> list[Any]:
@@ -116,11 +152,32 @@ def _with_own(rows: pd.DataFrame, frame: pd.DataFrame, group: Any) -> pd.DataFra
     return pd.concat([rows, added], axis=1)[possible].reset_index(drop=True)
 
 
+def _with_implied_groups(
+    rows: pd.DataFrame, frame: pd.DataFrame, groups: Sequence[Any], variables: list[Any]
+) -> pd.DataFrame:
+    """`rows` with each grouping that a named group settles, as a block and a variety do a plot.
+
+    Where the data have no such group, the row has a gap.
+    """
+    named = [name for name in groups if name in rows]
+    if not named:
+        return rows
+    for group in (name for name in groups if name not in named and not frame[name].is_unique):
+        keys = [name for name in fixed_within(frame, group) if name in (*named, *variables)]
+        pairs = distinct_rows(frame[[*keys, group]])[0]
+        if set(keys) & set(named) and not pairs.duplicated(keys).any():
+            rows = rows.merge(pairs, how="left", on=keys)
+    return rows
+
+
 def variable(frame: pd.DataFrame, name: Any) -> Any:
-    """What the model calls the column `name`."""
+    """What the model calls the column `name`. A nested grouping also answers to its last part."""
     try:
         return columns.find(frame, name)
     except InputError:
+        nested = [known for known in frame if str(known).endswith(f":{name}")]
+        if len(nested) == 1:
+            return nested[0]
         raise unknown("variable", name, frame.columns, place="The model does not use it") from None
 
 

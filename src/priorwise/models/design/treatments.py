@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from priorwise.core.arrays import Positions, distinct
@@ -27,3 +28,11 @@ def dish_coordinate(labels: Sequence[str]) -> list[str]:
     """The dishes' labels or, if some repeat, their positions. ArviZ needs them to be unique."""
     unique = len(set(labels)) == len(labels)
     return list(labels) if unique else [str(position) for position in range(len(labels))]
+
+
+def positions_in(known: pd.DataFrame, rows: pd.DataFrame) -> Positions:
+    """Where each of `rows` is among the distinct rows `known`, by their columns, or else -1."""
+    if not known.shape[1]:
+        return np.zeros(len(rows), dtype=np.intp)
+    wanted = pd.MultiIndex.from_frame(rows[list(known)].astype(object))
+    return pd.MultiIndex.from_frame(known.astype(object)).get_indexer(wanted)

@@ -1,6 +1,8 @@
 """How many of a dish's seeds germinate, given the average over dishes like it."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,42 +12,67 @@ from priorwise.models.backend import Tensor, evaluate, pm
 # Keeps a saturated link from giving exactly 0 or 1, where the gradient is NaN.
 _MARGIN = np.float64(1e-12)
 
-
-def beta_shapes(mean: Tensor, dish_sd: Tensor) -> tuple[Tensor, Tensor]:
-    """The Beta from which each dish takes its own germination. At 50% its SD is about `dish_sd`."""
-    # The small constant caps the shapes, so that differences of log-gamma keep their precision.
-    concentration = 1 / (4 * dish_sd**2 + np.float64(1e-9))
-    return clamped(mean) * concentration, (1 - clamped(mean)) * concentration
+# From the average germination and `dish_sd` to the shapes of the Beta that dishes come from.
+Shapes = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
-def observe(successes: Tensor, trials: Tensor, mean: Tensor, dish_sd: Tensor | None) -> None:
+def even_in_logits(mean: Tensor, dish_sd: Tensor) -> tuple[Tensor, Tensor]:
+    """The SD between dishes is about `dish_sd` at 50%, and about 4 `dish_sd` logits anywhere."""
+    mean = clamped(mean)
+    return _shapes(mean, 16 * dish_sd**2 * mean * (1 - mean))
+
+
+def even_in_correlation(mean: Tensor, dish_sd: Tensor) -> tuple[Tensor, Tensor]:
+    """Version 1: seeds in one dish are as alike at any germination as at 50%."""
+    return _shapes(clamped(mean), 4 * dish_sd**2)
+
+
+class Spread(NamedTuple):
+    """How dishes vary. `sd` is a tensor or an array that broadcasts against their germination."""
+
+    sd: Any
+    shapes: Shapes
+
+
+def observe(successes: Tensor, trials: Tensor, mean: Tensor, spread: Spread | None) -> None:
     """Add the counts to the model. Each dish's own germination is integrated out."""
-    family, parameters = _distribution(trials, mean, dish_sd)
+    family, parameters = _distribution(trials, mean, spread)
     family("germinated", **parameters, observed=successes, dims="dish")
 
 
-def log_probability(successes: Any, trials: Any, mean: Floats, dish_sd: Floats | None) -> Floats:
-    """The log probability of each count. Here and below, `dish_sd` has no axis of dishes."""
-    return evaluate(log_probability_graph, successes, trials, mean, *_along_dishes(dish_sd))
+def log_probability(successes: Any, trials: Any, mean: Floats, spread: Spread | None) -> Floats:
+    """The log probability of each count."""
+    if spread is None:
+        return evaluate(_log_probability(None), successes, trials, mean)
+    return evaluate(_log_probability(spread.shapes), successes, trials, mean, spread.sd)
+
+
+def variance(trials: Any, mean: Floats, spread: Spread | None) -> Floats:
+    """The variance of each count."""
+    binomial = trials * mean * (1 - mean)
+    if spread is None:
+        return binomial
+    alpha, beta = evaluate(spread.shapes, mean, spread.sd)
+    return binomial * (1 + (trials - 1) / (alpha + beta + 1))
 
 
 def own_germination(
     rng: np.random.Generator,
     mean: Floats,
-    dish_sd: Floats | None,
+    spread: Spread | None,
     successes: Any = 0,
     failures: Any = 0,
 ) -> Floats:
     """A draw of each dish's own germination, given any counts that it has shown."""
-    if dish_sd is None:
+    if spread is None:
         return mean
-    alpha, beta = evaluate(beta_shapes, mean, *_along_dishes(dish_sd))
+    alpha, beta = evaluate(spread.shapes, mean, spread.sd)
     return rng.beta(alpha + successes, beta + failures)
 
 
-def simulate(rng: np.random.Generator, trials: Any, mean: Floats, dish_sd: Floats | None) -> Counts:
+def simulate(rng: np.random.Generator, trials: Any, mean: Floats, spread: Spread | None) -> Counts:
     """The counts in new dishes."""
-    return rng.binomial(trials, np.clip(own_germination(rng, mean, dish_sd), 0, 1))
+    return rng.binomial(trials, np.clip(own_germination(rng, mean, spread), 0, 1))
 
 
 def clamped(mean: Tensor) -> Tensor:
@@ -53,20 +80,28 @@ def clamped(mean: Tensor) -> Tensor:
     return _MARGIN + (1 - 2 * _MARGIN) * mean
 
 
-def _distribution(trials: Tensor, mean: Tensor, dish_sd: Tensor | None) -> tuple[Any, dict]:
-    if dish_sd is None:
-        return pm.Binomial, {"n": trials, "p": clamped(mean)}
-    alpha, beta = beta_shapes(mean, dish_sd)
-    return pm.BetaBinomial, {"n": trials, "alpha": alpha, "beta": beta}
-
-
 def log_probability_graph(
-    successes: Tensor, trials: Tensor, mean: Tensor, dish_sd: Tensor | None = None
+    shapes: Shapes | None, successes: Tensor, trials: Tensor, mean: Tensor, dish_sd: Tensor = None
 ) -> Tensor:
     """As `log_probability`, for tensors."""
-    family, parameters = _distribution(trials, mean, dish_sd)
+    family, parameters = _distribution(trials, mean, Spread(dish_sd, shapes) if shapes else None)
     return family.logp(successes, **parameters)
 
 
-def _along_dishes(dish_sd: Floats | None) -> list[Floats]:
-    return [] if dish_sd is None else [dish_sd[..., None]]
+@cache
+def _log_probability(shapes: Shapes | None) -> Callable[..., Tensor]:
+    """`evaluate` keeps its work for each function, so the same `shapes` must get the same one."""
+    return partial(log_probability_graph, shapes)
+
+
+def _shapes(mean: Tensor, dispersion: Tensor) -> tuple[Tensor, Tensor]:
+    # The small constant caps the shapes, so that differences of log-gamma keep their precision.
+    concentration = 1 / (dispersion + np.float64(1e-9))
+    return mean * concentration, (1 - mean) * concentration
+
+
+def _distribution(trials: Tensor, mean: Tensor, spread: Spread | None) -> tuple[Any, dict]:
+    if spread is None:
+        return pm.Binomial, {"n": trials, "p": clamped(mean)}
+    alpha, beta = spread.shapes(mean, spread.sd)
+    return pm.BetaBinomial, {"n": trials, "alpha": alpha, "beta": beta}

@@ -20,6 +20,7 @@ from scipy.special import gammaln
 from priorwise.core.arrays import Counts, Floats, Mask, Positions
 from priorwise.models.backend import Tensor, count_data, evaluate, pm, pt
 from priorwise.models.parts import final_counts
+from priorwise.models.parts.final_counts import Shapes, Spread
 from priorwise.scores.scores import Scores
 
 Curve = Callable[..., tuple[Tensor, Tensor]]
@@ -132,7 +133,7 @@ def observe(
     curve: Curve,
     parameters: Sequence[Tensor],
     maximum: Tensor,
-    dish_sd: Tensor | None,
+    spread: Spread | None,
 ) -> None:
     """Add the counts to the model in context, as one variable with a row for each dish.
 
@@ -156,39 +157,44 @@ def observe(
     chances = pt.concatenate([mean * (shares / by_last) + _TINY, 1 - mean], axis=1)
 
     observed = {"observed": counts, "dims": ("dish", "found_at")}
-    if dish_sd is None:
+    if spread is None:
         pm.Multinomial("germinated", sown, chances, **observed)
         return
     pm.CustomDist(
         "germinated",
         sown,
         chances,
-        dish_sd,
+        spread.sd,
         class_name="BetaBinomialMultinomial",
         signature="(),(k),()->(k)",
         dtype="int64",
-        logp=_varying_log_probability,
-        random=_varying_counts,
+        logp=partial(_varying_log_probability, spread.shapes),
+        random=partial(_varying_counts, spread.shapes),
         **observed,
     )
 
 
 def _varying_log_probability(
-    counts: Tensor, sown: Tensor, chances: Tensor, dish_sd: Tensor
+    shapes: Shapes, counts: Tensor, sown: Tensor, chances: Tensor, dish_sd: Tensor
 ) -> Tensor:
     germinated, mean = counts[..., :-1].sum(axis=-1), chances[..., :-1].sum(axis=-1)
-    how_many = final_counts.log_probability_graph(germinated, sown, mean, dish_sd)
+    how_many = final_counts.log_probability_graph(shapes, germinated, sown, mean, dish_sd)
     when = pm.Multinomial.logp(counts[..., :-1], germinated, chances[..., :-1] / mean[..., None])
     return how_many + when
 
 
 def _varying_counts(
-    sown: Counts, chances: Floats, dish_sd: Floats, rng: np.random.Generator, size: Any = None
+    shapes: Shapes,
+    sown: Counts,
+    chances: Floats,
+    dish_sd: Floats,
+    rng: np.random.Generator,
+    size: Any = None,
 ) -> Counts:
     if size is not None:
         chances = np.broadcast_to(chances, (*size, chances.shape[-1]))
     mean = chances[..., :-1].sum(axis=-1)
-    germinated = rng.binomial(sown, rng.beta(*evaluate(final_counts.beta_shapes, mean, dish_sd)))
+    germinated = rng.binomial(sown, rng.beta(*evaluate(shapes, mean, dish_sd)))
     when = rng.multinomial(germinated, chances[..., :-1] / mean[..., None])
     return np.concatenate([when, (sown - germinated)[..., None]], axis=-1)
 
@@ -198,11 +204,11 @@ def observe_sparsely(
     curve: Curve,
     parameters: Sequence[Tensor],
     maximum: Tensor,
-    dish_sd: Tensor | None,
+    spread: Spread | None,
 ) -> None:
     """The likelihood of `observe` up to a constant, without the empty intervals, which add none."""
     by_last = pt.switch(data["timed"], curve(data["last"], *parameters)[0], 1)
-    final_counts.observe(data["successes"], data["trials"], maximum * by_last, dish_sd)
+    final_counts.observe(data["successes"], data["trials"], maximum * by_last, spread)
     dish = data["of_dish"]
     shares = share_between(curve, data["start"], data["end"], *(each[dish] for each in parameters))
     pm.Potential("when", data["count"] * pt.log(shares / by_last[dish]))
@@ -221,12 +227,20 @@ def simulate(
     curve: Curve,
     parameters: Sequence[Floats],
     maximum: Floats,
-    dish_sd: Floats | None,
+    spread: Spread | None,
 ) -> Counts:
     """Each interval's count in new dishes."""
     at_start, at_end = progress(data, curve, parameters)
     mean = maximum * at_end[..., data.last_interval]
-    left = final_counts.simulate(rng, data.sown, mean, dish_sd)
+    germinated = final_counts.simulate(rng, data.sown, mean, spread)
+    return over_intervals(rng, data, at_start, at_end, germinated)
+
+
+def over_intervals(
+    rng: np.random.Generator, data: Intervals, at_start: Floats, at_end: Floats, germinated: Counts
+) -> Counts:
+    """Each dish's germinated seeds, shared among its intervals at random, as `progress` says."""
+    left = np.broadcast_to(germinated, (*at_end.shape[:-1], len(data.sown))).copy()
     # Going back from the last count, each interval takes its share of the seeds that are left.
     with np.errstate(invalid="ignore"):
         chance = np.clip(np.nan_to_num(1 - at_start / at_end, nan=1.0), 0, 1)
@@ -244,11 +258,11 @@ def log_likelihood_of_dishes(
     curve: Curve,
     parameters: Sequence[Floats],
     maximum: Floats,
-    dish_sd: Floats | None,
+    spread: Spread | None,
 ) -> Floats:
     """The log probability of all of each dish's counts."""
     by_last = np.where(data.timed, evaluate(curve, data.last_time, *parameters)[0], 1.0)
-    how_many = final_counts.log_probability(data.germinated, data.sown, maximum * by_last, dish_sd)
+    how_many = final_counts.log_probability(data.germinated, data.sown, maximum * by_last, spread)
     used = data.informative
     dish = data.dish[used]
     of_intervals = [each[..., dish] for each in parameters]
@@ -272,7 +286,7 @@ def log_likelihood_of_seeds(
     curve: Curve,
     parameters: Sequence[Floats],
     maximum: Floats,
-    dish_sd: Floats | None,
+    spread: Spread | None,
 ) -> tuple[Floats, Counts]:
     """The log probability of one seed's fate given the rest of its dish, and how many share it.
 
@@ -282,8 +296,8 @@ def log_likelihood_of_seeds(
     by_last = at_end[..., data.last_interval]
     mean, failed = maximum * by_last, data.sown - data.germinated
     success, failure = mean, 1 - mean
-    if dish_sd is not None:
-        alpha, beta = evaluate(final_counts.beta_shapes, mean, dish_sd[..., None])
+    if spread is not None:
+        alpha, beta = evaluate(spread.shapes, mean, spread.sd)
         others = alpha + beta + data.sown - 1
         success, failure = (alpha + data.germinated - 1) / others, (beta + failed - 1) / others
     in_interval = (success / by_last)[..., data.dish] * (at_end - at_start)

@@ -11,9 +11,13 @@ class Priors:
     """Set any of these and pass it as `prior=`. A model's `.prior` shows all that it uses.
 
     germination: the median of every treatment's germination (a TimeCourse's maximum).
+        Where there is a floor or a ceiling, it is the share of the way between them.
     germination_sd: the SD around it, on the link's scale.
     dish_sd: the half-normal scale of the SD between dishes, as a proportion at 50% germination.
     group_sd: the half-normal scale of the SD between groups, on the link's scale.
+    effect_sd: the same for the SD of the groups' own effects and slopes.
+    ceiling, ceiling_sd: the median of a curve's estimated ceiling, and its SD in logits.
+    floor, floor_sd: the same for an estimated floor, as a share of the ceiling.
     t50, t50_sd: the median of every treatment's t50, and the SD of its log.
     slope, slope_sd: the median of every treatment's slope, and the SD of its log.
     dish_t50_sd: the half-normal scale of the SD of log t50 between dishes.
@@ -26,6 +30,11 @@ class Priors:
     germination_sd: float | None = None
     dish_sd: float | None = None
     group_sd: float | None = None
+    effect_sd: float | None = None
+    ceiling: float | None = None
+    ceiling_sd: float | None = None
+    floor: float | None = None
+    floor_sd: float | None = None
     t50: float | None = None
     t50_sd: float | None = None
     slope: float | None = None
@@ -34,7 +43,7 @@ class Priors:
 
     def __post_init__(self) -> None:
         for name, value in self.given().items():
-            check = fraction if name in ("germination", "dish_sd") else positive
+            check = fraction if name in ("germination", "dish_sd", "ceiling", "floor") else positive
             object.__setattr__(self, name, check(value, f"the prior's {name}"))
 
     def given(self) -> dict[str, float]:

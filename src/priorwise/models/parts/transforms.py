@@ -62,3 +62,8 @@ class Whitened(pm.distributions.transforms.Transform):
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
         return pt.zeros_like(value[..., 0]) + np.linalg.slogdet(self.to_coefficients)[1]
+
+
+def standard_deviation(name: str, scale: Tensor, dims: str | None = None) -> Tensor:
+    """A half-normal SD, as the sampler sees it."""
+    return pm.HalfNormal(name, scale, dims=dims, default_transform=Reflected())

@@ -1,7 +1,6 @@
 """The quantities that a fitted TimeCourse can be asked for, or why the data cannot give them."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,14 @@ import pandas as pd
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, unknown
 from priorwise.core.options import as_list, fraction, real, whole
-from priorwise.models.design.matrix import factors_and_covariates
-from priorwise.models.design.targets import At, By, Targets, targets, variable
-from priorwise.models.parts import cautions, final_counts
+from priorwise.models.checks import cautions
+from priorwise.models.design.targets import At, By, Targets, continuous, variable
+from priorwise.models.parts import final_counts
 from priorwise.models.parts.predictor import Predictor
 from priorwise.models.parts.quadrature import normal_nodes
 from priorwise.models.protocol import Picture, Posterior
 from priorwise.models.time_course import bounds
-from priorwise.models.time_course.fitted import FittedCurves, as_in
+from priorwise.models.time_course.fitted import FittedCurves
 from priorwise.models.time_course.setup import Setup
 from priorwise.results.bounded import Bounded, Waiting
 from priorwise.results.draws import Draws
@@ -48,7 +47,7 @@ def estimate(
     for option, value, owner in (("time", time, "germination"), ("share", share, "time_to")):
         if (value is None) == (quantity == owner):
             raise InputError(f"{owner!r} needs {option}=, and no other quantity takes it.")
-    where = targets(course.frame, by, at)
+    where = course.targets(by, at)
     if quantity == "germination":
         return _by_time(course, draws, where, time)
     rows = FittedCurves(course, draws, where.rows)
@@ -57,12 +56,12 @@ def estimate(
     of_time: dict[str, Any] = {"unit": course.scores.unit, "meaning": meaning}
 
     def led_by_prior(predictor: Predictor, values: Floats, negligible: float) -> dict[int, str]:
-        own = replace(where, rows=as_in(predictor.design, where.rows))
-        notes = cautions.led_by_prior(predictor, draws, own, _mean(where, values), negligible)
-        return cautions.extrapolated(where, predictor) | notes
+        notes = cautions.led_by_prior(predictor, draws, where, _mean(where, values), negligible)
+        return cautions.beyond_the_design(where, predictor.design) | notes
 
     if quantity == "maximum":
-        prior_notes = led_by_prior(course.maximum, rows.maximum, 0.02)
+        prior_notes = cautions.beyond_the_design(where, course.designs[0])
+        prior_notes |= cautions.of_share(course.maximum, draws, where, _mean(where, rows.maximum))
         return _result(
             "maximum", where, bounds.maximum(rows), prior_notes, scale="proportion", meaning=meaning
         )
@@ -104,17 +103,16 @@ def new_dish(
     if time is not None and np.size(time) > 1:
         raise InputError(f"time is {time!r}. predict takes one time.")
     when = course.intervals.last_time.max() if time is None else _times(time)[0]
-    where = targets(course.frame, by, at)
-    if where.rows_each > 1:
+    where = course.targets(by, at)
+    if where.sizes.max() > 1:
         raise InputError("A dish has one treatment. Name every factor in by= or at=.")
     rows = FittedCurves(course, draws, where.rows)
     shift = course.speed_sd(draws) * rng.standard_normal(rows.slope.shape)
     answer = bounds.germination(rows, when, rows.progress(when, shift))
-    shares = _result(
-        "", where, answer, cautions.extrapolated(where, course.maximum, course.log_t50)
-    )
+    shares = _result("", where, answer, cautions.beyond_the_design(where, *course.designs))
+    spread = course.dishes.at(draws, where.rows, rng) if course.dishes else None
     low, high = (
-        final_counts.simulate(rng, trials, side, draws.get("dish_sd")).astype(float)
+        final_counts.simulate(rng, trials, side, spread).astype(float)
         for side in (shares.low, shares.high)
     )
     high = np.where(np.isnan(shares.draws), np.maximum(low, high), low)
@@ -125,7 +123,7 @@ def new_dish(
 
 
 def headlines(course: Setup, draws: Posterior) -> list[Draws]:
-    covariates = factors_and_covariates(course.frame)[1]
+    covariates = continuous(course.frame, course.designs)
     ends = {name: np.percentile(course.frame[name], [0, 50, 100]) for name in covariates[:1]}
     return [estimate(course, draws, name, at=ends) for name in ("maximum", "t50", "uniformity")]
 
@@ -136,7 +134,7 @@ def picture(course: Setup, draws: Posterior, *, by: By = None) -> Picture:
     named = list(frame) if by is None else [variable(frame, name) for name in as_list(by)]
     some = {name: of[:, :: max(1, of.shape[1] // 250)] for name, of in draws.items()}
     times = np.union1d(np.linspace(0, data.last_time.max(), 80), np.unique(data.first_time)[:20])
-    fitted = _by_time(course, some, targets(frame, named, None), times)
+    fitted = _by_time(course, some, course.targets(named, None), times)
     running = data.running_totals(data.count)
     labels = _with_times(frame[named].iloc[data.dish], data.end)
     shares = running / np.maximum(course.scores.trials[data.dish], 1)
@@ -150,8 +148,8 @@ def _by_time(course: Setup, draws: Posterior, where: Targets, time: Any) -> Draw
     # A curve that is steep beside the spread between dishes needs more points to average it.
     steepness = (np.median(rows.slope * sd, axis=(0, 1)) * rows.timed).max()
     count = int(np.clip(5 * steepness**2, 9, 61))
-    nodes = normal_nodes(count) if course.dish_variation else [(0.0, 1.0)]
-    parts, outside = [], cautions.extrapolated(where, course.maximum, course.log_t50)
+    nodes = normal_nodes(count) if course.dishes else [(0.0, 1.0)]
+    parts, outside = [], cautions.beyond_the_design(where, *course.designs)
     for when in times:
         progress: Any = sum(weight * rows.progress(when, sd * node) for node, weight in nodes)
         parts.append(_result("", where, bounds.germination(rows, when, progress), outside))
@@ -182,10 +180,10 @@ def _result(
     """An Estimate with the notes and bounds of the answer's caveats."""
     values, caveats = answer
     low, high, notes = values, values, dict(notes)
-    lead = "in one of the treatments that are averaged, " if where.rows_each > 1 else ""
+    lead = "in one of the treatments that are averaged, " if where.sizes.max() > 1 else ""
     for flagged, note, limits in caveats:
         notes |= {
-            row // where.rows_each: lead + note(row) for row in np.flatnonzero(flagged).tolist()
+            int(where.owner[row]): lead + note(row) for row in np.flatnonzero(flagged).tolist()
         }
         if limits is not None and flagged.any():
             low, high = np.where(flagged, limits[0], low), np.where(flagged, limits[1], high)

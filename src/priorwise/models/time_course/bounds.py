@@ -23,6 +23,7 @@ Caveated = tuple[Floats, list[Caveat]]
 
 def maximum(curves: FittedCurves) -> Caveated:
     return curves.maximum, [
+        Caveat(curves.once, lambda row: _final_count(curves, row)),
         Caveat(curves.rising, lambda row: _still_rising(curves, row)),
         Caveat(
             curves.cut_off,
@@ -46,8 +47,10 @@ def time_to(curves: FittedCurves, share: float) -> Caveated:
     # A curve that was cut off may reach the share at any time after the last count, or never.
     open_ended = curves.cut_off & ((times > curves.last).mean(axis=(0, 1)) > 0.025)
     late = np.minimum(times, curves.last), np.where(times > curves.last, np.inf, times)
-    early = np.where(never, np.inf, 0.0), np.where(never, np.inf, curves.first)
-    possible = ~never.all(axis=(0, 1))
+    # What was counted only once may have gone on to reach the share later.
+    at_soonest = np.where(curves.once, curves.last, np.inf)
+    early = np.where(never, at_soonest, 0.0), np.where(never, np.inf, curves.first)
+    possible = ~never.all(axis=(0, 1)) | curves.once
     unobserved = curves.empty & ~curves.timed & ((~never).mean(axis=(0, 1)) > 0.01)
     beyond = curves.timed & possible & (np.median(times, axis=(0, 1)) > curves.last)
     return np.where(curves.timed, times, np.inf), [
@@ -76,6 +79,7 @@ def germination(curves: FittedCurves, time: float, progress: Floats) -> Caveated
             lambda row: _cut_off(curves, row),
             (curves.maximum * curves.by_last, 1.0),
         ),
+        Caveat(curves.once & later, lambda row: _all_early(curves, row), (curves.maximum, 1.0)),
     ]
 
 
@@ -96,10 +100,10 @@ def uniformity(curves: FittedCurves) -> Caveated:
 
 def _before_first_count(curves: FittedCurves, times: Floats, subject: str) -> Caveat:
     def note(row: int) -> str:
-        first = curves.in_words(curves.first[row])
+        first = curves.in_words(curves.soonest[row])
         return f"{subject} before the first count ({first}), so it rests on the curve's shape."
 
-    return Caveat(curves.timed & (np.median(times, axis=(0, 1)) < curves.first), note)
+    return Caveat(curves.timed & (np.median(times, axis=(0, 1)) < curves.soonest), note)
 
 
 def _mostly_before_first_count(curves: FittedCurves) -> Caveat:
@@ -130,14 +134,21 @@ def _cut_off(curves: FittedCurves, row: int) -> str:
 def _still_rising(curves: FittedCurves, row: int) -> str:
     last = curves.in_words(curves.last[row])
     return (
-        f"seeds were still germinating at the last count ({last}), so this rests partly on the "
-        "curve's shape."
+        f"seeds may have been still germinating at the last count ({last}), so this rests partly "
+        "on the curve's shape."
     )
 
 
 def _all_early(curves: FittedCurves, row: int) -> str:
     first = curves.in_words(curves.first[row])
+    if curves.once[row]:
+        return f"it was counted only once, at {first}, so the data only bound this."
     return f"under {first}: every seed that germinated was up by the first count."
+
+
+def _final_count(curves: FittedCurves, row: int) -> str:
+    last = curves.in_words(curves.last[row])
+    return f"it was counted only once, so this is the share that was up by {last}."
 
 
 def _too_few(curves: FittedCurves, row: int) -> str:

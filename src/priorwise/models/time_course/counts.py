@@ -53,26 +53,23 @@ class Pooled:
         """Whether every seed came between the same two inspections."""
         last_start = self.over_seeds(np.maximum, self.data.start, 0.0)
         first_end = self.over_seeds(np.minimum, self.data.end, np.inf)
-        return self._revisited & (self.seeds > 0) & (last_start < first_end)
+        return self.revisited & (self.seeds > 0) & (last_start < first_end)
 
     @property
-    def no_end_seen(self) -> Mask:
-        """Whether the treatment was counted at one time only, or most seeds came at the last."""
+    def counted_once(self) -> Mask:
+        """Whether all of the treatment's dishes were counted once, at the same time."""
         data = self.data
-        soonest = self.over_dishes("min", data.first_time)
-        counted_once = soonest == self.over_dishes("max", data.last_time)
-        last_but_one = self.over_dishes("max", data.start[data.last_interval])
-        at_last = self.over_seeds(np.add, data.count * (data.end > last_but_one[data.dish]), 0.0)
-        return counted_once | (self._revisited & (at_last > self.seeds / 2))
+        return self.over_dishes("min", data.first_time) == self.over_dishes("max", data.last_time)
 
     def timed(self, of_maximum: Design) -> Mask:
         """Which dishes follow the curve.
 
-        A dish does not if its treatment had no germination, or had it all before the first count,
-        and the formula gives that treatment a timing of its own. Any late enough (or early enough)
-        curve would fit it, and NUTS diverges against the edge of that region. So such a dish counts
-        as finished, its timing is left to the prior, and no answer uses that timing. An empty dish
-        whose maximum is shared with others stays timed, since only lateness can explain it.
+        A dish does not if its treatment had no germination, had it all before the first count or
+        was counted only once, and the formula gives that treatment a timing of its own. Any late
+        enough (or early enough) curve would fit it, and NUTS diverges against the edge of that
+        region. So such a dish counts as finished, its timing is left to the prior, and no answer
+        uses that timing. An empty dish whose maximum is shared with others stays timed, since only
+        lateness can explain it.
         """
         data, seeds = self.data, self.seeds
         all_in_first = self.over_seeds(np.maximum, data.start, 0.0) == 0
@@ -83,10 +80,11 @@ class Pooled:
         early = all_in_first & (seeds >= _ENOUGH_SEEDS) & stopped
         shares_maximum = of_maximum.determined(seeds > 0, of_maximum.matrix)[of_maximum.cell]
         empty = (seeds == 0) & ~shares_maximum
-        return self.design.determined(~(early | empty), self.design.matrix)[self.design.cell]
+        once = self.counted_once & (self.design.version > 1)
+        return self.design.determined(~(early | empty | once), self.design.matrix)[self.design.cell]
 
     @property
-    def _revisited(self) -> Mask:
+    def revisited(self) -> Mask:
         return self.over_dishes("any", self.data.last_time > self.data.first_time)
 
 

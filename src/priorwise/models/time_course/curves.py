@@ -62,13 +62,3 @@ def weibull(z: Tensor) -> tuple[Tensor, Tensor]:
 CURVES = {
     shape.__name__: TimeCurve(shape.__name__, shape) for shape in (loglogistic, lognormal, weibull)
 }
-
-
-def stopping_weight(up_by_last: Tensor) -> Tensor:
-    """How likely a trial is to end with this share of its curve done, relative to all of it.
-
-    People choose a trial's length so that it sees most of the germination. Without this, the
-    many curves that have hardly begun outweigh the few that are nearly done, though the counts
-    favour neither. The floor lets counts that are still speeding up overrule it.
-    """
-    return np.float64(0.05) + np.float64(0.95) * up_by_last**6

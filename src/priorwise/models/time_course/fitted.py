@@ -8,67 +8,62 @@ import pandas as pd
 from priorwise.core.arrays import Floats, distinct_rows
 from priorwise.models.backend import evaluate
 from priorwise.models.design.matrix import Design
-from priorwise.models.parts.links import logistic
+from priorwise.models.parts.at_rows import parts_at
 from priorwise.models.protocol import Posterior
+from priorwise.models.time_course import version_1
 from priorwise.models.time_course.counts import time_in_words
-from priorwise.models.time_course.curves import stopping_weight
 from priorwise.models.time_course.setup import Setup
 
-# P is the probability that under half of the germination had happened by the last count.
-_BOUNDS_ONLY_IF_P_ABOVE = 0.35
-_CAUTION_IF_P_ABOVE = 0.25
-# There is also a caution if the median share that had germinated by then is below this.
-_NEARLY_DONE = 0.8
+# There is a caution if the probability that under 80% was done by the last count is above this.
+_CAUTION_ABOVE = 0.1
+# There are only bounds if the probability that under half was done is above this.
+_BOUNDS_ONLY_ABOVE = 0.35
 
 
 class FittedCurves:
     """The draws for `rows`, with the axes (chain, draw, row), and flags by row.
 
-    `empty` rows had no germination, and `early` ones had it all before the first count. `cut_off`
-    ones had not levelled off by the last count, and `rising` ones had not quite done so.
+    Rows that are not `timed` follow no curve. Of those, `empty` rows had no germination, and
+    `early` ones had it all by their first count, which for those counted `once` was also the last.
+    `cut_off` rows had not levelled off by the last count, and `rising` ones may not have.
     """
 
     def __init__(self, course: Setup, draws: Posterior, rows: pd.DataFrame) -> None:
         self._curve, self._unit = course.curve, course.scores.unit
         data, pooled, design = course.intervals, course.pooled, course.log_t50.design
-        of_maximum = course.maximum.design.rows(as_in(course.maximum.design, rows))
-        self.maximum = evaluate(logistic, course.maximum.at(draws, of_maximum, {}))
+        self.maximum = course.maximum.combine(parts_at(course.maximum, draws, rows)(slice(None)))
         rows = as_in(design, rows)
         matrix = design.rows(rows)
         self.log_t50 = course.log_t50.at(draws, matrix, {})
         self.slope = np.exp(course.log_slope.at(draws, matrix, {}))
 
         # A row's own dishes say when it was inspected. For a row with none, all the dishes do.
-        dishes = pd.DataFrame(
-            {
-                "first": data.first_time,
-                "last": data.last_time,
-                "germinated": data.germinated,
-                "earliest": pooled.earliest,
-                "latest": pooled.latest,
-                "in_one_interval": pooled.in_one_interval,
-                "no_end_seen": pooled.no_end_seen,
-            },
-            dtype=float,
-        )
         treatment = distinct_rows(pd.concat([design.frame, rows], ignore_index=True))[1]
-        own = dishes.groupby(treatment[: len(dishes)]).max().reindex(treatment[len(dishes) :])
-        self.first = own["first"].fillna(data.first_time.max()).to_numpy()
-        self.last = own["last"].fillna(data.last_time.max()).to_numpy()
-        self.earliest, self.latest = own["earliest"].to_numpy(), own["latest"].to_numpy()
-        self.in_one_interval = (own["in_one_interval"] == 1).to_numpy()
+        of_dish, of_row = treatment[: len(data.sown)], treatment[len(data.sown) :]
 
-        self.timed = design.determined(data.timed, matrix)
-        self.early = ~self.timed & (own["germinated"] > 0).to_numpy()
-        self.empty = (~self.timed & ~self.early) | (own["germinated"] == 0).to_numpy()
+        def greatest(values: Any, otherwise: float = np.nan) -> Floats:
+            own = pd.Series(values, dtype=float).groupby(of_dish).max()
+            return own.reindex(of_row).fillna(otherwise).to_numpy()
+
+        # Some of a treatment's dishes had been counted by `soonest`, and all of them by `first`.
+        self.soonest = greatest(pooled.over_dishes("min", data.first_time), data.first_time.max())
+        self.first = greatest(data.first_time, data.first_time.max())
+        self.last = greatest(data.last_time, data.last_time.max())
+        self.earliest, self.latest = greatest(pooled.earliest), greatest(pooled.latest)
+        self.in_one_interval = greatest(pooled.in_one_interval) == 1
+
+        self.timed, germinated = design.determined(data.timed, matrix), greatest(data.germinated)
+        self.early = ~self.timed & (germinated > 0)
+        self.once = self.early & (greatest(pooled.counted_once) == 1) & (course.version > 1)
+        self.empty = (~self.timed & ~self.early) | (germinated == 0)
         self.by_last = np.where(self.timed, self.progress(self.last), 1.0)
-        unfinished = np.median(self.by_last, axis=(0, 1)) < _NEARLY_DONE
-        # The counts alone must show the levelling off, so the prior's stopping weight is undone.
-        weights = 1 / stopping_weight(self.by_last) if course.expects_to_finish else None
-        p = np.average(self.by_last < 0.5, axis=(0, 1), weights=weights)
-        no_end_seen = self.timed & (own["no_end_seen"] == 1).to_numpy()
-        self.cut_off = no_end_seen | (p > _BOUNDS_ONLY_IF_P_ABOVE)
-        self.rising = ~self.cut_off & ((p > _CAUTION_IF_P_ABOVE) | unfinished)
+        self.cut_off = (self.by_last < 0.5).mean(axis=(0, 1)) > _BOUNDS_ONLY_ABOVE
+        self.rising = ~self.cut_off & ((self.by_last < 0.8).mean(axis=(0, 1)) > _CAUTION_ABOVE)
+        if course.version == 1:
+            unseen = self.timed & (greatest(version_1.no_end_seen(pooled)) == 1)
+            self.cut_off, self.rising = version_1.verdicts(
+                self.by_last, unseen, course.has_stopping_weight
+            )
 
     def progress(self, time: Any, shift: Any = 0.0) -> Floats:
         """The share of the germinating seeds up by `time`, with `shift` added to log t50."""

@@ -14,17 +14,16 @@ from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError
 from priorwise.core.options import check_options, flag, one_of
 from priorwise.models.backend import containers, pm, pt
-from priorwise.models.design.matrix import Design, describe_columns
+from priorwise.models.design.matrix import Design
 from priorwise.models.design.treatments import Treatments, dish_coordinate
 from priorwise.models.parts import intervals
-from priorwise.models.parts.coordinates import standard_deviation
-from priorwise.models.parts.links import logistic
+from priorwise.models.parts.limits import Limits
 from priorwise.models.parts.priors import Priors
-from priorwise.models.protocol import Picture, Posterior, Statistic
-from priorwise.models.records import frame_from_record, frame_record
-from priorwise.models.time_course import answers, checks
-from priorwise.models.time_course.counts import time_in_words
-from priorwise.models.time_course.curves import CURVES, stopping_weight
+from priorwise.models.protocol import Discrepancy, Picture, Posterior, Statistic
+from priorwise.models.records import VERSION, frame_from_record, frame_record
+from priorwise.models.time_course import answers, checks, version_1
+from priorwise.models.time_course.curves import CURVES
+from priorwise.models.time_course.description import describe
 from priorwise.models.time_course.setup import Setup, has_replicates
 from priorwise.models.time_course.starts import Starts
 from priorwise.results.draws import Draws
@@ -32,6 +31,8 @@ from priorwise.scores.scores import Scores
 
 # Beyond this a fit takes long enough that nobody would expect `compare` to repeat it.
 MAX_DISHES_TO_REFIT = 50
+# The settings that a record of version 1 does not state.
+_VERSION_1 = {"version": 1, **Limits(False, False, [])._asdict()}
 
 
 class TimeCourse(Displayed):
@@ -39,7 +40,8 @@ class TimeCourse(Displayed):
 
     `formula` serves both the maximum and the timing (t50 and slope), unless `maximum=` or
     `timing=` gives one its own. `curve` is "loglogistic", "lognormal" or "weibull". Where there
-    are replicates, dishes vary in how many seeds germinate and in how soon.
+    are replicates, dishes vary in how many seeds germinate and in how soon. A maximum that follows
+    a covariate has a `ceiling`, and may have a `floor`, as in a Trial.
 
     >>> import priorwise as pw
     >>> sheet = pd.DataFrame({"day": [2, 4, 6, 9], "new": [2, 11, 6, 1]})
@@ -57,6 +59,8 @@ class TimeCourse(Displayed):
         timing: str | None = None,
         curve: str = "loglogistic",
         dish_variation: bool | None = None,
+        ceiling: bool | float | None = None,
+        floor: bool | float | None = None,
         prior: Priors | None = None,
     ) -> None:
         if not isinstance(scores, Scores):
@@ -71,6 +75,8 @@ class TimeCourse(Displayed):
             CURVES[one_of(curve, "curve", CURVES)],
             None if dish_variation is None else flag(dish_variation, "dish_variation"),
             prior,
+            ceiling=ceiling,
+            floor=floor,
         )
 
     @property
@@ -87,60 +93,36 @@ class TimeCourse(Displayed):
         setup, data = self.setup, self.setup.intervals
         treatments = Treatments.of(setup.frame)
         coords = {"dish": dish_coordinate(self.scores.dish_labels), "treatment": treatments.labels}
-        for part in (data, *setup.predictors):
+        for part in filter(None, (data, setup.dishes, *setup.predictors)):
             coords |= part.coords()
         with pm.Model(coords=coords) as model:
             treatment = pm.Data("treatment_of_dish", treatments.of_row, dims="dish")
 
-            logit_maximum, _ = setup.maximum.declare(treatments.first_row)
+            maximum = setup.maximum.declare(treatments.first_row)
             log_t50, dish_effects = setup.log_t50.declare(treatments.first_row)
             log_slope, _ = setup.log_slope.declare(treatments.first_row)
-            maximum = pm.Deterministic("maximum", logistic(logit_maximum), dims="treatment")
+            maximum = pm.Deterministic("maximum", maximum, dims="treatment")
             t50 = pm.Deterministic("t50", pt.exp(log_t50), dims="treatment")
             slope = pm.Deterministic("slope", pt.exp(log_slope), dims="treatment")
 
-            log_t50, slope, dish_sd = pt.log(t50)[treatment], slope[treatment], None
-            if setup.expects_to_finish:
+            log_t50, slope, spread = pt.log(t50)[treatment], slope[treatment], None
+            if setup.has_stopping_weight:
                 done = setup.curve(data.last_time, log_t50, slope)[0]
-                pm.Potential("stopping", setup.stopping_share * pt.log(stopping_weight(done)))
-            if setup.dish_variation:
+                version_1.add_stopping_weight(version_1.stopping_shares(setup.pooled), done)
+            if setup.dishes:
                 log_t50 += dish_effects
-                dish_sd = pm.HalfNormal("dish_sd", np.float64(setup.prior.dish_sd))
-            intervals.observe(data, setup.curve, [log_t50, slope], maximum[treatment], dish_sd)
+                spread = setup.dishes.declare()
+            intervals.observe(data, setup.curve, [log_t50, slope], maximum[treatment], spread)
         return model
 
     @property
     def reported(self) -> list[str]:
-        names = [name for predictor in self.setup.predictors for name in predictor.reported]
-        return [*names, "dish_sd"] if self.setup.dish_variation else names
+        setup = self.setup
+        names = [name for predictor in setup.predictors for name in predictor.reported]
+        return names + (setup.dishes.reported if setup.dishes else [])
 
     def describe(self) -> list[str]:
-        setup = self.setup
-        prior = self.prior.given()
-        t50 = time_in_words(float(f"{prior['t50']:.3g}"), setup.scores.unit)
-        stopping = (
-            "Curves that are nearly done by the last count get up to 20 times the weight of those "
-            "that are not, since trials are planned to see most of the germination."
-        )
-        variation = (
-            "Dishes vary in how many seeds germinate (beta-binomial) and in log t50 (normal). The "
-            "priors for those SDs are half-normal with the scales {dish_sd:.3g} and "
-            "{dish_t50_sd:.3g}."
-            if setup.dish_variation
-            else "Dishes are taken not to vary beyond chance."
-        )
-        return [
-            f"The counts are multinomial over the intervals between inspections. The curve is "
-            f"{setup.curve.name}, with logit(maximum) ~ {setup.maximum.design.formula}, and log "
-            f"t50 and log slope ~ {setup.log_t50.design.formula}.",
-            *describe_columns(setup.frame),
-            f"Each treatment has normal priors: on the logit of its maximum, centred on "
-            f"{100 * prior['germination']:g}% with an SD of {prior['germination_sd']:.3g}; on log "
-            f"t50, centred on {t50} with an SD of {prior['t50_sd']:.3g}; and on log slope, centred "
-            f"on {prior['slope']:.3g} with an SD of {prior['slope_sd']:.3g}.",
-            *([stopping] if setup.expects_to_finish else []),
-            variation.format(**prior),
-        ]
+        return describe(self.setup)
 
     def estimate(
         self,
@@ -174,7 +156,7 @@ class TimeCourse(Displayed):
     def replicate(self, draws: Posterior, rng: np.random.Generator) -> Counts:
         return checks.replicate(self.setup, draws, rng)
 
-    def statistics(self, draws: Posterior) -> list[Statistic]:
+    def statistics(self, draws: Posterior) -> list[Statistic | Discrepancy]:
         return checks.features(self.setup, draws)
 
     def log_likelihood(self, draws: Posterior) -> tuple[Floats, Counts]:
@@ -183,7 +165,7 @@ class TimeCourse(Displayed):
 
     @property
     def has_replicates(self) -> bool:
-        return has_replicates(self.setup.maximum.design, self.setup.log_t50.design)
+        return has_replicates(*self.setup.designs)
 
     def log_likelihood_of_seeds(self, draws: Posterior) -> tuple[Floats, Counts]:
         return checks.log_likelihood_of_seeds(self.setup, draws)
@@ -198,20 +180,22 @@ class TimeCourse(Displayed):
 
     def record(self) -> dict[str, Any]:
         setup = self.setup
-        frame = setup.frame.copy()
-        for name in {*setup.maximum.design.covariates, *setup.log_t50.design.covariates}:
+        frame, (of_maximum, of_timing) = setup.frame.copy(), setup.designs
+        for name in {*of_maximum.covariates, *of_timing.covariates}:
             frame[name] = np.asarray(frame[name])
         return {
             "model": "TimeCourse",
+            "version": setup.version,
             "data": frame_record(frame),
             "dishes": list(setup.scores.dish_labels),
             "trials": setup.scores.trials.tolist(),
             "intervals": setup.scores.table.to_dict("list"),
             "unit": setup.scores.unit,
-            "maximum": setup.maximum.design.formula,
-            "timing": setup.log_t50.design.formula,
+            "maximum": of_maximum.formula,
+            "timing": of_timing.formula,
             "curve": setup.curve.name,
-            "dish_variation": setup.dish_variation,
+            "dish_variation": setup.dishes is not None,
+            **setup.maximum.limits._asdict(),
             "prior": self.prior.given(),
         }
 
@@ -220,48 +204,59 @@ class TimeCourse(Displayed):
         dishes = frame_from_record(record["data"], len(record["trials"]))
         table = pd.DataFrame(record["intervals"])
         scores = Scores(dishes, record["dishes"], record["trials"], table, record["unit"])
-        options = {name: record[name] for name in ("maximum", "timing", "curve", "dish_variation")}
-        return cls(scores, prior=Priors(**record["prior"]), **options)
+        record = _VERSION_1 | record
+        version = one_of(record["version"], "version", [1, VERSION])
+        course = object.__new__(cls)
+        course.setup = Setup.of(
+            scores,
+            Design(dishes, record["maximum"], version),
+            Design(dishes, record["timing"], version),
+            CURVES[one_of(record["curve"], "curve", CURVES)],
+            flag(record["dish_variation"], "dish_variation"),
+            Priors(**record["prior"]),
+            **{name: record[name] for name in Limits._fields},
+        )
+        return course
 
     def sampler_graph(self) -> "pm.Model":
         setup, starts = self.setup, self._starts
         with pm.Model(coords=self.coords()) as model:
             data = containers(self.inputs())
-            dish_sd = None
-            if setup.dish_variation:
-                dish_sd = standard_deviation("dish_sd", data["dish_scale"])
-            maximum = logistic(starts.maximum.declare(data))
+            spread = setup.dishes.declare_for_sampler(data)[1] if setup.dishes else None
+            maximum = starts.maximum.declare(data)
             log_slope = starts.log_slope.declare(data)
             # The steeper a curve, the better its t50 is known, so NUTS steps in units of 1 / slope.
             log_t50 = starts.log_t50.declare(data, unit=pt.exp(-data["axis_weights"] @ log_slope))
             slope = pt.exp(log_slope)
 
-            usual = log_t50 - model["log_t50_group_effects"] if setup.dish_variation else log_t50
-            done = setup.curve(data["last"], usual, slope)[0]
-            pm.Potential("stopping", data["stopping_share"] * pt.log(stopping_weight(done)))
-            intervals.observe_sparsely(data, setup.curve, [log_t50, slope], maximum, dish_sd)
+            if setup.has_stopping_weight:
+                usual = log_t50 - model["log_t50_group_effects"] if setup.dishes else log_t50
+                done = setup.curve(data["last"], usual, slope)[0]
+                version_1.add_stopping_weight(data["stopping_shares"], done)
+            intervals.observe_sparsely(data, setup.curve, [log_t50, slope], maximum, spread)
         return model
 
     @property
     def structure(self) -> Hashable:
-        return self.setup.curve.name, self.setup.dish_variation
+        setup = self.setup
+        dishes = setup.dishes.structure if setup.dishes else None
+        return setup.curve.name, self._starts.maximum.structure, dishes, setup.has_stopping_weight
 
     def inputs(self) -> dict[str, NDArray[Any]]:
-        inputs = {
-            "stopping_share": self.setup.stopping_share,
-            **self.setup.intervals.inputs(),
-            "axis_weights": self._starts.axis_weights(),
-            "dish_scale": np.array(self.prior.dish_sd or 0.0),
-        }
-        for coordinates in self._starts.all:
+        setup, starts = self.setup, self._starts
+        inputs = {"axis_weights": starts.axis_weights()}
+        inputs |= setup.intervals.inputs() | (setup.dishes.inputs() if setup.dishes else {})
+        for coordinates in starts.all:
             inputs |= coordinates.inputs()
+        if setup.has_stopping_weight:
+            inputs["stopping_shares"] = version_1.stopping_shares(setup.pooled)
         return inputs
 
     def coords(self) -> dict[str, list[str]]:
         coords = {"dish": list(self.scores.dish_labels)}
         for coordinates in self._starts.all:
             coords |= coordinates.coords()
-        return coords
+        return coords | (self.setup.dishes.coords() if self.setup.dishes else {})
 
     def start(self, rng: np.random.Generator) -> dict[str, Floats]:
         return self._starts.first_point(rng)

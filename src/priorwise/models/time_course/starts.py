@@ -3,8 +3,8 @@
 import numpy as np
 
 from priorwise.core.arrays import Floats
-from priorwise.models.parts.coordinates import Coordinates
-from priorwise.models.parts.links import LINKS
+from priorwise.models.coordinates.predictor import Coordinates
+from priorwise.models.coordinates.share import ShareCoordinates
 from priorwise.models.time_course.curves import LOG_OF_ZERO
 from priorwise.models.time_course.setup import Setup
 
@@ -42,9 +42,7 @@ class Starts:
         log_slope = -np.log(np.maximum(2 * np.sqrt(variance), np.maximum(tail / 2.5, 0.5)))
 
         seeds = data.germinated * data.timed
-        self.maximum = Coordinates.for_counts(
-            course.maximum, LINKS["logit"], data.germinated, data.sown
-        )
+        self.maximum = ShareCoordinates(course.maximum, data.germinated, data.sown)
         self.log_t50 = Coordinates(course.log_t50, anchor, seeds / variance)
         self.log_slope = Coordinates(course.log_slope, log_slope, seeds.astype(float))
         self.all = self.maximum, self.log_t50, self.log_slope
@@ -57,8 +55,10 @@ class Starts:
     def first_point(self, rng: np.random.Generator) -> dict[str, Floats]:
         # Each curve starts through its counts. From far away, a chain can go flat and stay there.
         lead = self._course.curve.z_of(np.clip(self._share_by_anchor, 0.02, 0.98))
+        dishes = self._course.dishes
         return (
-            self.maximum.start(rng, 1.0)
+            (dishes.start(rng) if dishes else {})
+            | self.maximum.start(rng)
             | self.log_t50.start(rng, 0.5, -lead)
             | self.log_slope.start(rng, 0.2)
         )

@@ -12,6 +12,10 @@ from priorwise.core.errors import InputError
 _REACH = 100
 # A share of the draws below this lies outside a 95% interval, and so can be ignored.
 _TAIL = 0.025
+# A series is one of steps that multiply if it spans the first factor, and a step is wide from the
+# second, as in 1, 3, 10, 30, 100.
+_MULTIPLYING_SERIES = 50
+_WIDE_STEP = 2.5
 _VERBS = {"rising": "rises", "falling": "falls"}
 
 
@@ -88,8 +92,23 @@ def locate(
     return Crossing(values, values, note)
 
 
+def in_a_wide_gap(found: Crossing, observed: Floats, name: str) -> str:
+    """A note for a crossing between far-apart doses, where no count can test the curve's shape."""
+    doses = np.unique(observed[observed > 0])
+    after = np.searchsorted(doses, np.median(found.low))
+    if not 0 < after < len(doses) or doses[-1] < _MULTIPLYING_SERIES * doses[0]:
+        return ""
+    low, high = doses[after - 1], doses[after]
+    if high < _WIDE_STEP * low:
+        return ""
+    return (
+        f"nothing was tested between {name} {low:g} and {high:g}, so this rests on the shape of "
+        f"the curve. Such a series usually suits log({name}): fit that too, and compare."
+    )
+
+
 def _direction(change: NDArray, distance: Floats, starts_above: NDArray, name: str) -> str:
-    """The way that nearly all draws cross, or else the way that a crossing yet to come must go."""
+    """The way that the draws agree on, or else the way that a crossing yet to come must go."""
     within = change[..., distance == 0]
     if ((within > 0).any(axis=-1) & (within < 0).any(axis=-1)).mean() > _TAIL:
         raise InputError(
@@ -99,6 +118,6 @@ def _direction(change: NDArray, distance: Floats, starts_above: NDArray, name: s
     nearest = np.where(change != 0, distance, np.inf).argmin(axis=-1)
     way = np.take_along_axis(change, nearest[..., None], -1)
     for direction, sign in (("falling", -1), ("rising", 1)):
-        if (way != sign).mean() < _TAIL:
+        if (way == -sign).mean() < _TAIL < (way == sign).mean():
             return direction
     return "falling" if starts_above.mean() > 0.5 else "rising"

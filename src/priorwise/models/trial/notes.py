@@ -3,38 +3,55 @@
 import numpy as np
 
 from priorwise.core.arrays import Floats
+from priorwise.models.checks.cautions import beyond_the_design, of_share, worth_few_seeds
 from priorwise.models.design.matrix import spanned
 from priorwise.models.design.targets import Targets
-from priorwise.models.parts.cautions import WEAK, extrapolated, led_by_prior, noted
 from priorwise.models.protocol import Posterior
 from priorwise.models.trial.setup import Setup
 
-# An answer that is worth fewer seeds than this gets a note. The default prior is worth just under
-# one seed, so the note falls on two seeds of data and not on three.
-_MIN_SEEDS = 3.4
+# Among fewer treatments than this, the highest estimate is little inflated.
+_MANY = 10
 
 
 def for_germination(
     trial: Setup, draws: Posterior, where: Targets, values: Floats
 ) -> dict[int, str]:
     """The notes for `values`, the average germination at `where`."""
-    notes = led_by_prior(trial.predictor, draws, where, values, negligible=0.02)
+    notes = of_share(trial.germination, draws, where, values)
     # A named group with few seeds leans on the other groups, and not on the prior.
     if not any(name in where.rows for name in trial.groups):
-        mean, variance = values.mean(axis=(0, 1)), values.var(axis=(0, 1))
-        # A Beta that is worth n seeds has the variance mean (1 - mean) / (n + 1).
-        few = variance * (_MIN_SEEDS + 1) > mean * (1 - mean)
-        notes = noted(few & (variance > 0.02**2), WEAK) | notes
+        notes = worth_few_seeds(values) | notes
     if unreplicated := _unreplicated(trial, where):
         notes = dict.fromkeys(range(len(where.labels)), unreplicated) | notes
-    return extrapolated(where, trial.predictor) | notes
+    return beyond_the_design(where, trial.design) | notes
+
+
+def winners_curse(trial: Setup, where: Targets, values: Floats) -> dict[int, str]:
+    """A note on the highest of many treatments, if pooling would lower it by over one SD."""
+    names, count = where.labels.names, len(where.labels)
+    separate = set(names) <= set(trial.design.discrete) and count <= len(trial.design.coefficients)
+    if count < _MANY or not separate:
+        return {}
+    # On this scale an estimate's error does not depend on its size.
+    angles = np.arcsin(np.sqrt(np.clip(values, 0, 1)))
+    # What all treatments share, such as the blocks' level, plays no part in their order.
+    angles -= angles.mean(axis=-1, keepdims=True)
+    means, variances = angles.mean(axis=(0, 1)), angles.var(axis=(0, 1))
+    top, between = int(means.argmax()), max(means.var(ddof=1) - variances.mean(), 0)
+    fall = means[top] * variances[top] / (variances[top] + between)
+    if fall <= np.sqrt(variances[top]):
+        return {}
+    return {
+        top: f"the highest of {count} similar treatments owes part of its lead to luck, so this is "
+        "probably too high. Give the treatments as groups= to pool them."
+    }
 
 
 def _unreplicated(trial: Setup, where: Targets) -> str:
     design = trial.design
     sown = design.cell[trial.trials > 0]
     spare_dishes = len(sown) - min(len(design.coefficients), len(np.unique(sown)))
-    if trial.dish_variation and spare_dishes < 1 and trial.trials.max() > 1:
+    if trial.dishes and spare_dishes < 1 and trial.trials.max() > 1:
         return (
             "no treatment has replicate dishes, so the width of this interval comes from the "
             "prior on how dishes vary. For seeds tested singly, give dish_variation=False."

@@ -1,16 +1,22 @@
-"""A trial's checked data, design, priors and predictor."""
+"""A trial's checked data, design, priors and predictors."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from priorwise.core.arrays import Counts, Floats
-from priorwise.models.backend import evaluate
+from priorwise.core.arrays import Counts
+from priorwise.core.options import flag, one_of
 from priorwise.models.design.matrix import Design
-from priorwise.models.parts.links import Link
+from priorwise.models.design.targets import At, By, Targets, targets
+from priorwise.models.parts.dishes import DISH_SCALE, DishVariation
+from priorwise.models.parts.final_counts import Spread
+from priorwise.models.parts.limits import Limits
+from priorwise.models.parts.links import LINKS, Link
 from priorwise.models.parts.predictor import Predictor
 from priorwise.models.parts.priors import Priors, with_defaults
+from priorwise.models.parts.share import Share, room_for_curves
+from priorwise.models.parts.varying import can_vary
 from priorwise.models.protocol import Posterior
 from priorwise.models.trial.sheet import FinalCounts
 
@@ -27,55 +33,90 @@ class Setup:
     successes: Counts
     trials: Counts
     frame: pd.DataFrame
-    design: Design
     groups: list[Any]
     dish_groups: list[Any]
-    link: Link
-    dish_variation: bool
+    effects_vary: bool
     prior: Priors
-    predictor: Predictor
+    germination: Share
+    dishes: DishVariation | None
 
     @classmethod
     def of(
-        cls, dishes: FinalCounts, link: Link, dish_variation: bool, prior: Priors | None
+        cls,
+        counts: FinalCounts,
+        prior: Priors | None,
+        *,
+        link: str,
+        dish_variation: bool,
+        effects_vary: bool,
+        **limit_options: Any,
     ) -> "Setup":
-        design, groups = dishes.design, list(dishes.groups)
-        frame = pd.concat([design.frame, dishes.groups], axis=1)
+        design, groups = counts.design, list(counts.groups)
+        chosen_link = LINKS[one_of(link, "link", LINKS)]
+        frame = pd.concat([design.frame, counts.groups], axis=1)
         dish_groups = [name for name in groups if frame[name].is_unique]
         pooled: dict[Any, Any] = {n: frame[n].array for n in groups if n not in dish_groups}
-        dish_variation = dish_variation or bool(dish_groups)
+        dish_variation = flag(dish_variation, "dish_variation") or bool(dish_groups)
+        effects_vary = flag(effects_vary, "effects_vary")
+        varying = can_vary(design, pooled, dish_variation) if effects_vary else []
+        limits = Limits.of(design, pooled, counts.successes, counts.trials, **limit_options)
 
-        # Three logits is close to Jeffreys' prior, and lets 0 of 200 mean under 1%. A covariate
-        # gets twice that, since a line through it runs far beyond where counts level off.
-        logits = 6 if design.covariates else 3
-        defaults = {"germination": 0.5, "germination_sd": logits * link.unit}
+        # Three logits is close to Jeffreys' prior, and lets 0 of 200 mean under 1%.
+        defaults = {"germination": 0.5}
+        defaults["germination_sd"] = room_for_curves(3.0, design) * chosen_link.unit
         if dish_variation:
-            defaults["dish_sd"] = 0.3 if dish_groups else 0.15
+            defaults["dish_sd"] = DISH_SCALE
+        # As with treatments, groups' curves lie further apart than their germination shows.
+        between_groups = (2.0 if design.continuous else 1.0) * chosen_link.unit
         if pooled:
-            defaults["group_sd"] = link.unit
-        prior = with_defaults(prior, **defaults)
+            defaults["group_sd"] = between_groups
+        if varying:
+            defaults["effect_sd"] = between_groups / 2
+        prior = with_defaults(prior, **defaults, **limits.default_priors())
+        given = prior.given()
         predictor = Predictor(
             "germination",
             design,
-            centre=float(link.forward(prior.germination)),
-            spread=prior.given()["germination_sd"],
+            centre=float(chosen_link.forward(prior.germination)),
+            spread=given["germination_sd"],
             groups=pooled,
-            group_scale=prior.group_sd or 1.0,
+            group_scale=given.get("group_sd", 1.0),
+            varying=varying,
+            varying_scale=given.get("effect_sd", 1.0),
         )
+        dishes = None
+        if dish_variation:
+            dishes = DishVariation(
+                design.frame, design.discrete, counts.trials, given["dish_sd"], design.version
+            )
         return cls(
-            labels=dishes.labels,
-            successes=dishes.successes,
-            trials=dishes.trials,
+            labels=counts.labels,
+            successes=counts.successes,
+            trials=counts.trials,
             frame=frame,
-            design=design,
             groups=groups,
             dish_groups=dish_groups,
-            link=link,
-            dish_variation=dish_variation,
+            effects_vary=effects_vary,
             prior=prior,
-            predictor=predictor,
+            germination=Share.of(predictor, chosen_link, limits, prior),
+            dishes=dishes,
         )
 
-    def germination(self, draws: Posterior) -> Floats:
-        """The average germination of dishes like each one, with the axes (chain, draw, dish)."""
-        return evaluate(self.link.inverse, self.predictor.fitted(draws))
+    @property
+    def predictor(self) -> Predictor:
+        return self.germination.predictor
+
+    @property
+    def design(self) -> Design:
+        return self.predictor.design
+
+    @property
+    def link(self) -> Link:
+        return self.germination.link
+
+    def targets(self, by: By, at: At) -> Targets:
+        return targets(self.frame, [self.design], by, at, self.groups)
+
+    def spread(self, draws: Posterior) -> Spread | None:
+        """How dishes like each one vary."""
+        return self.dishes.fitted(draws) if self.dishes else None

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core import columns
+from priorwise.core import cells, columns
 from priorwise.core.arrays import Counts, Positions, distinct_rows
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import whole
 from priorwise.models.design.formula import parse
 from priorwise.models.design.matrix import Design
+from priorwise.models.records import VERSION
 
 MAX_DISHES = 500_000
 
@@ -34,6 +35,7 @@ def read_dishes(
     formula: str,
     groups: list[str],
     dish: list[str],
+    version: int = VERSION,
 ) -> FinalCounts:
     """Check every column that the model uses."""
     outcome = columns.column(data, successes)
@@ -42,6 +44,7 @@ def read_dishes(
     if len(data) > MAX_DISHES and trials is not None:
         raise _too_many(len(data))
     used = parse(formula, data).names
+    data = _with_nested(data, groups)
     grouped = _factors(data, groups)
     _check_roles(columns.find(data, successes), used, grouped)
     identity, which = distinct_rows(_factors(data, dish))
@@ -69,7 +72,7 @@ def read_dishes(
     names = identity.iloc[which].itertuples(index=False) if dish else ((at,) for at in data.index)
     labels = [" ".join(map(str, name)) for name in names]
     return FinalCounts(
-        labels, germinated, sown, Design(data, formula), grouped.reset_index(drop=True)
+        labels, germinated, sown, Design(data, formula, version), grouped.reset_index(drop=True)
     )
 
 
@@ -80,6 +83,19 @@ def _too_many(dishes: int) -> InputError:
 def _factors(data: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     levels = {columns.find(data, n): columns.factor(columns.column(data, n)) for n in names}
     return pd.DataFrame(levels, index=pd.RangeIndex(len(data)))
+
+
+def _with_nested(data: pd.DataFrame, groups: list[str]) -> pd.DataFrame:
+    """`data` with a column for each grouping such as "variety:tray", unless it has one."""
+    for name in groups:
+        if not isinstance(name, str) or ":" not in name or cells.Names(list(data)).find(name):
+            continue
+        nested, codes = distinct_rows(_factors(data, [n.strip() for n in name.split(":")]))
+        labels = [":".join(map(str, row)) for row in nested.itertuples(index=False)]
+        if len(set(labels)) < len(labels):
+            raise InputError(f"Colons in the labels of {name} make two groups alike. Remove them.")
+        data = data.assign(**{name: pd.Categorical.from_codes(codes, pd.Index(labels))})
+    return data
 
 
 def _trials(data: pd.DataFrame, trials: str | int) -> pd.Series:

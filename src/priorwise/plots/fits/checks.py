@@ -14,7 +14,7 @@ from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.core.options import fraction, one_of
 from priorwise.mcmc.checks.cross_check import CrossCheck
-from priorwise.mcmc.checks.ppc import PredictiveCheck
+from priorwise.mcmc.ppc import PredictiveCheck
 from priorwise.plots import exact as densities
 from priorwise.plots import panels, style
 from priorwise.plots.dispatch import plot

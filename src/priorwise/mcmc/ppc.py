@@ -1,28 +1,32 @@
 """Does the model reproduce the data?"""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from priorwise.core.arrays import Floats
-from priorwise.core.errors import InputError, listed
-from priorwise.core.options import generator, whole
+from priorwise.core.errors import listed
 from priorwise.mcmc.batches import in_batches
-from priorwise.mcmc.fit import Fit, posterior, randomness, require_fit
-from priorwise.mcmc.stated import as_model, as_stated
+from priorwise.mcmc.fit import Fit, fingerprint, posterior, randomness
+from priorwise.mcmc.stated import as_stated
 from priorwise.models.custom.variables import NO_MODEL, Variables
-from priorwise.models.protocol import Model, Replicates, Statistic
+from priorwise.models.protocol import Discrepancy, Posterior, Replicates, Statistic
 from priorwise.results.check import Check
-from priorwise.results.draws import Draws
 from priorwise.results.estimate import Scale
+from priorwise.results.verbs import ppc
 
 # The chance of a false alarm for a whole fit is at most this.
-ALPHA = 0.05
+ALPHA = 0.02
+# The fit has followed a Statistic's real value, so it raises far fewer alarms than it may.
+# A Discrepancy uses its part of ALPHA more fully, and so gets this many times as much.
+_WEIGHT_OF_A_DISCREPANCY = 8
 REPLICATES = 2000
-MAX_PRIOR_VALUES = 100_000_000
 _NAME = "Posterior predictive check"
 
 
@@ -34,13 +38,22 @@ class PredictiveCheck(Check):
     scales: dict[str, Scale] = field(default_factory=dict)
 
 
-def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
-    """Compare the data with repeats of the experiment that are simulated from the fit.
+# The check that `sample` made is kept, with a hash that shows if the draws have changed.
+_KEPT: WeakKeyDictionary[Fit, tuple[bytes, PredictiveCheck]] = WeakKeyDictionary()
 
-    The table gives each statistic's observed value and the middle 95% of the repeats. `p` is how
-    often a repeat is as extreme in any of the treatments, so that having many raises no alarm.
-    """
-    require_fit(fit, "ppc")
+
+@ppc.register
+def _(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
+    if seed is not None:
+        return _check(fit, seed)
+    digest = fingerprint(fit)
+    if fit not in _KEPT or _KEPT[fit][0] != digest:
+        _KEPT[fit] = digest, _check(fit, None)
+    kept = _KEPT[fit][1]
+    return replace(kept, table=kept.table.copy())
+
+
+def _check(fit: Fit, seed: int | None) -> PredictiveCheck:
     model, rng, draws = as_stated(fit.model), randomness(fit, seed), posterior(fit)
     if not isinstance(model, Replicates):
         reason = NO_MODEL if isinstance(model, Variables) else "This model cannot be simulated."
@@ -53,29 +66,29 @@ def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
     if not all(np.isfinite(values).all() for values in draws.values()):
         message = "Some draws are not numbers, so nothing can be simulated. See diagnose."
         return PredictiveCheck.not_made(_NAME, message)
-    chains, length = next(iter(draws.values())).shape[:2]
-    # Evenly spaced draws, used more than once if there are few.
-    spaced = np.linspace(0, length - 1, math.ceil(REPLICATES / chains)).round().astype(int)
     try:
         statistics = model.statistics(draws)
+        stacked = _measured(model, statistics, draws, observed, rng)
     except NotImplementedError:
         reason = "An observed variable cannot be simulated. Give its CustomDist random= or dist=."
         return PredictiveCheck.not_made(_NAME, reason)
-    measured = [[statistic.measure(observed[None])] for statistic in statistics]
-    for batch in in_batches({name: of[:, spaced] for name, of in draws.items()}, len(observed)):
-        repeats = model.replicate(batch, rng).reshape(-1, len(observed))
-        for parts, statistic in zip(measured, statistics, strict=True):
-            parts.append(statistic.measure(repeats))
+    except ValueError as error:
+        # `sample` makes this check, and must not lose a fit because the user's model has a fault.
+        if not isinstance(model, Variables):
+            raise
+        reason = f"The model cannot be simulated ({str(error).splitlines()[0]})."
+        return PredictiveCheck.not_made(_NAME, reason)
 
-    stacked = [np.concatenate(values) for values in measured]
     tables, messages = {}, []
-    for statistic, values in zip(statistics, stacked, strict=True):
+    weights = [_WEIGHT_OF_A_DISCREPANCY if isinstance(s, Discrepancy) else 1 for s in statistics]
+    for statistic, values, weight in zip(statistics, stacked, weights, strict=True):
         lower, median, upper = np.quantile(
             values[1:], [0.025, 0.5, 0.975], 0, method="inverted_cdf"
         )
         p = _adjusted_p(values, statistic.only_if_high)
         columns = {"observed": values[0], "median": median, "lower": lower, "upper": upper, "p": p}
-        table = pd.DataFrame({**columns, "passed": p > ALPHA / len(statistics)}, statistic.labels)
+        passed = p > ALPHA * weight / sum(weights)
+        table = pd.DataFrame({**columns, "passed": passed}, statistic.labels)
         tables[statistic.name] = table
         if not table["passed"].all():
             messages.append(_message(statistic, table[~table["passed"]]))
@@ -89,37 +102,31 @@ def ppc(fit: Fit, *, seed: int | None = None) -> PredictiveCheck:
     )
 
 
-def prior_predictive(model: Any, *, draws: int = 1000, seed: int | None = None) -> Draws:
-    """What the priors alone predict for the model's own lots, dishes, intervals or observations."""
-    from priorwise.models.backend import draw_prior, working
-
-    model = as_stated(as_model(model))
-    if not (isinstance(model, Model) and isinstance(model, Replicates)):
-        raise InputError(
-            "prior_predictive takes a Proportion, Trial, TimeCourse or PyMC model, and was given a "
-            f"{type(model).__name__}. For a Fit, give fit.model."
-        )
-    rng, labels = generator(seed), model.observations().index
-    if not 0 < whole(draws, "draws", least=2) * len(labels) <= MAX_PRIOR_VALUES:
-        raise InputError(
-            f"{draws:,} draws of {len(labels):,} observations must make from 1 to "
-            f"{MAX_PRIOR_VALUES:,} values. Give an observed variable, or fewer draws=."
-        )
-    with working():
-        graph = model.to_pymc()
-    is_custom = isinstance(model, Variables)
-    if is_custom and graph.potentials:
-        raise InputError(
-            "PyMC ignores a Potential in draws from the prior, so they would be wrong."
-        )
-    try:
-        prior = draw_prior(graph, [variable.name for variable in graph.free_RVs], int(draws), rng)
-        values = np.hstack([model.replicate(part, rng) for part in in_batches(prior, len(labels))])
-    except NotImplementedError as error:
-        raise InputError(f"This model cannot be simulated from its priors: {error}.") from None
-    name = "observations under the prior" if is_custom else "counts under the prior"
-    scale: Scale = "number" if values.dtype.kind == "f" else "count"
-    return Draws(name=name, labels=labels, scale=scale, draws=values.astype(float))
+def _measured(
+    model: Replicates,
+    statistics: Sequence[Statistic | Discrepancy],
+    draws: Posterior,
+    observed: NDArray[Any],
+    rng: np.random.Generator,
+) -> list[Floats]:
+    """For each statistic, a row for the real data and then one for each repeat."""
+    chains, length = next(iter(draws.values())).shape[:2]
+    # Evenly spaced draws, used more than once if there are few.
+    spaced = np.linspace(0, length - 1, math.ceil(REPLICATES / chains)).round().astype(int)
+    pairs: list[list[tuple[Floats, Floats]]] = [[] for _ in statistics]
+    for batch in in_batches({name: of[:, spaced] for name, of in draws.items()}, len(observed)):
+        repeats = model.replicate(batch, rng).reshape(-1, len(observed))
+        for parts, each in zip(pairs, statistics, strict=True):
+            if isinstance(each, Discrepancy):
+                parts.append(each.measure(batch, repeats, rng))
+            else:
+                parts.append((each.measure(observed[None]), each.measure(repeats)))
+    stacked = []
+    for parts in pairs:
+        real, repeated = (np.concatenate(side) for side in zip(*parts, strict=True))
+        # A discrepancy has a value for each draw, and their median is set among the repeats.
+        stacked.append(np.vstack([np.median(real, axis=0), repeated]))
+    return stacked
 
 
 def _adjusted_p(values: Floats, only_if_high: bool) -> Floats:
@@ -140,7 +147,7 @@ def _adjusted_p(values: Floats, only_if_high: bool) -> Floats:
     return np.searchsorted(np.sort(scores.min(axis=1)), scores[0], side="right") / size
 
 
-def _message(statistic: Statistic, failed: pd.DataFrame) -> str:
+def _message(statistic: Statistic | Discrepancy, failed: pd.DataFrame) -> str:
     style = "{:.1%}" if statistic.scale == "proportion" else "{:.3g}"
     cases = (
         f"{'' if label == 'all' else label + ': '}observed {style.format(row.observed)}, "

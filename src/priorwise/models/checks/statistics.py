@@ -63,22 +63,3 @@ def spread(codes: Positions, trials: Counts, fitted: Floats, varies: bool) -> St
         "Fit again with dish_variation=True."
     )
     return Statistic("spread between dishes", ["all"], measure, advice, only_if_high=True)
-
-
-def misfit(codes: Positions, trials: Counts, fitted: Floats, within: Statistic) -> Statistic:
-    """How far treatments lie from the formula, against how far replicates lie from each other.
-
-    A wrong formula is otherwise taken for variation between dishes, and passes the other checks.
-    """
-    total = totals(codes)
-    expected, variance = total(trials * fitted), total(trials * fitted * (1 - fitted)) + 0.25
-
-    def measure(counts: NDArray[Any]) -> Floats:
-        between = ((total(counts) - expected) ** 2 / variance).mean(axis=1, keepdims=True)
-        # Replicates that agree better than chance are no evidence against the formula.
-        return between / np.maximum(within.measure(counts), 1)
-
-    advice = (
-        f"Replicates agree with each other better than with the formula. {TRY_A_RICHER_FORMULA}"
-    )
-    return Statistic("distance from the formula", ["all"], measure, advice, only_if_high=True)

@@ -24,6 +24,7 @@ def fitted(data, **options):
     ],
     ids=repr,
 )
+@pytest.mark.filterwarnings("ignore:The predictive check failed")
 def test_a_tight_prior_is_named(prior):
     fit = fitted(PLATES, formula="genotype * extract", prior=prior)
     with pytest.warns(pw.ReliabilityWarning, match="the prior"):

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import priorwise as pw
-from priorwise.mcmc.checks.ppc import _adjusted_p
+from priorwise.mcmc.ppc import _adjusted_p
 
 
 def test_replicates_come_from_the_posterior_and_not_the_prior(lot_fit):
@@ -14,10 +14,22 @@ def test_replicates_come_from_the_posterior_and_not_the_prior(lot_fit):
     assert check.table.equals(pw.ppc(lot_fit).table)
 
 
-def test_a_prior_at_odds_with_the_counts_fails():
-    check = pw.ppc(pw.sample(pw.Proportion(2, 50, prior=pw.Beta(180, 20)), seed=1))
-    assert not check.passed
-    assert "prior" in check.messages[0]
+def test_a_prior_at_odds_with_the_counts_fails_unasked():
+    with pytest.warns(pw.ReliabilityWarning, match="The predictive check failed"):
+        fit = pw.sample(pw.Proportion(2, 50, prior=pw.Beta(180, 20)), seed=1)
+    assert "The predictive check FAILED" in str(fit)
+    assert not pw.ppc(fit).passed
+    assert "prior" in pw.ppc(fit).messages[0]
+
+
+def test_the_kept_check_follows_the_draws():
+    fit = pw.sample(pw.Proportion(45, 50), seed=1)
+    assert "predictive" not in str(fit)
+    table = pw.ppc(fit).table
+    table["passed"] = False
+    assert pw.ppc(fit).table["passed"].all()
+    fit.idata["posterior"]["p"].values[:] /= 2
+    assert not pw.ppc(fit).passed
 
 
 def test_a_lot_with_no_seeds_passes():

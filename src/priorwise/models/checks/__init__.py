@@ -1,0 +1,1 @@
+"""Cautions and predictive checks that the builders share."""

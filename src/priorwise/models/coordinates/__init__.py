@@ -1,0 +1,1 @@
+"""The coordinates in which NUTS sees the models' parts."""

@@ -1,0 +1,44 @@
+"""What `ppc` measures in a trial."""
+
+from priorwise.core.arrays import Floats, distinct_rows
+from priorwise.models.checks import lack_of_fit, statistics
+from priorwise.models.parts.final_counts import Spread
+from priorwise.models.parts.varying import can_vary
+from priorwise.models.protocol import Discrepancy, Posterior, Statistic
+from priorwise.models.trial.setup import Setup
+
+
+def features(trial: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
+    """Each treatment's germination, the spread between dishes, and the formula's lack of fit."""
+    design, predictor = trial.design, trial.predictor
+    names, treatment = statistics.treatments(design.frame)
+    replicates = distinct_rows(trial.frame.drop(columns=trial.dish_groups))[1]
+    some = {name: values[:, :50] for name, values in draws.items()}
+    fitted = trial.germination.fitted(some).mean(axis=(0, 1))
+    advice = statistics.TRY_A_RICHER_FORMULA
+    if len(design.coefficients) == len(design.cells):
+        advice = "Each treatment has its own value, so the prior may be too tight."
+    elif design.continuous and not trial.germination.limits.ceiling:
+        advice += " If some seeds are dead or dormant, give ceiling=True."
+    found: list[Statistic | Discrepancy] = [
+        statistics.germination(names, treatment, trial.trials, advice),
+        statistics.spread(replicates, trial.trials, fitted, trial.dishes is not None),
+    ]
+
+    patterns = {}
+    if len(design.coefficients) == len(design.cells):
+        advice = "Look for a grouping that is missing, such as the tray or the shelf."
+    elif len(names) < len(treatment):
+        patterns["treatments"] = lack_of_fit.by_cell(treatment)
+    if not trial.effects_vary and (shared := can_vary(design, predictor.groups, True)):
+        patterns["the groups' own effects"] = lack_of_fit.by_effect(predictor, shared)
+        advice = f"Groups may respond differently: leave out effects_vary=False. {advice}"
+    elif predictor.groups and len(design.cells) > 1 and replicates.max() + 1 < len(replicates):
+        patterns["treatments within groups"] = lack_of_fit.by_cell(replicates)
+
+    def model(batch: Posterior) -> tuple[Floats, Spread | None]:
+        return trial.germination.fitted(batch), trial.spread(batch)
+
+    if patterns:
+        found.append(lack_of_fit.of_counts(patterns, trial.successes, trial.trials, model, advice))
+    return found
