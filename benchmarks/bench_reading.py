@@ -45,7 +45,8 @@ def files(folder: Path) -> Iterator[Row]:
                 data.to_excel(path, index=False, engine="openpyxl")
             pd.testing.assert_frame_equal(pw.read_data(path), read(path))
             ours, theirs = alternate(partial(pw.read_data, path), partial(read, path), rounds=3)
-            yield Row(f"read_data, {suffix}, {rows:,} rows", ours, peer, theirs)
+            goal = 0.2 if rows == 400_000 else None
+            yield Row(f"read_data, {suffix}, {rows:,} rows", ours, peer, theirs, goal)
 
 
 def score_sheets() -> Iterator[Row]:

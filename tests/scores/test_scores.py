@@ -142,7 +142,7 @@ def test_a_reused_dish_name_is_never_merged(make, text):
         (wide, "id,1,2 / a,1,1", {"trials": None}, "trials must be"),
         (wide, "id,1,2 / a,1,1", {"trials": 0}, "at least 1"),
         (wide, "id,1,2 / a,1,1", {"trials": np.inf}, "trials is inf"),
-        (wide, "id,n,1 / a,0,0", {"trials": "n"}, "id a has no seeds"),
+        (wide, "id,n,1 / a,0,0", {"trials": "n"}, "No dish has any seeds"),
         (wide, "id,n,1 / a,9,0 / b,,0", {"trials": "n"}, "row 1: n is missing"),
         (wide, "id,1,2", {}, "no rows"),
         (wide, "1,2,Total / 1,2,3 / 4,5,9", {"trials": "Total"}, "not to be the number sown"),
@@ -161,7 +161,7 @@ def test_a_reused_dish_name_is_never_merged(make, text):
         (intervals, "start,end,count / 0,2,1", {}, "no row whose end is inf"),
         (intervals, "start,end,count / 0,2,1 / 2,,1", {}, "end is missing"),
         (intervals, "start,end,count / 0,2,1 / 2,3, / 3,inf,5", {}, "row 1: count is missing"),
-        (intervals, "start,end,count / 0,inf,5", {}, "has no count"),
+        (intervals, "start,end,count / 0,inf,5", {}, "ends no interval of this dish"),
         (intervals, "start,end,count / 0,2,1 / 2,inf,5", {"trials": 7}, "add up to 6, but 7"),
     ],
 )

@@ -71,9 +71,41 @@ def test_a_file_as_people_save_it_equals_the_clean_one(read, text):
 
 
 def test_encodings(read):
-    pd.testing.assert_frame_equal(read(GERMAN, "cp1252"), EXPECTED)
+    pd.testing.assert_frame_equal(read(GERMAN, "cp1252", encoding="cp1252"), EXPECTED)
     pd.testing.assert_frame_equal(read(CLEAN.replace(",", "\t"), "utf-16"), EXPECTED)
     assert read("n,вид\n1,дыня\n", "cp1251", encoding="cp1251").iloc[0, 1] == "дыня"
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("ječmen", "cp1250"), ("рожь", "cp1251")])
+def test_labels_are_never_garbled_in_silence(read, label, encoding):
+    with pytest.warns(pw.ReliabilityWarning, match=f"line 2: .*{label}.*encoding="):
+        read(f"crop;n\n{label};1\n", encoding)
+    with pytest.raises(pw.InputError, match="encoding="):
+        read("crop;n\nŠťovík;1\n", "cp1250")
+
+
+def test_ditto_marks(read):
+    assert read('lot,n\nA,1\n"""",2\n〃,3\nB,4\n')["lot"].tolist() == list("AAAB")
+    for rows in (1, 1500):
+        with pytest.raises(pw.InputError, match=rf"row {rows + 2}: .* ditto mark"):
+            read("lot,n\n" + "A,10\n" * rows + '",12\n",13\n')
+
+
+def test_a_label_that_became_a_date_is_refused(read, workbook):
+    path = workbook(data=[["regime", "n"], ["25/15", 1], [date(2024, 5, 15), 2]])
+    with pytest.raises(pw.InputError, match=r"row 3 .* regime is the date '2024-05-15'"):
+        pw.read_data(path)
+    assert len(pw.read_data(path, labels="regime")) == 2
+    with pytest.raises(pw.InputError, match="is the date '15-May'"):
+        read("regime,n\n25-15,1\n15-May,2\n")
+
+
+@pytest.mark.parametrize("ending", ["", "\n\n", '"x\ny",1,2\n', "z,1\n", '"a, ""b""",1,2'])
+def test_the_end_of_a_long_file_is_read_like_its_start(read, ending):
+    rows = "".join(f"P{at},{at % 7},{at / 8 + 0.01:.4f}\n" for at in range(1500))
+    text = f"dish,n,dose\n{rows}{ending}"
+    expected = pd.read_csv(io.StringIO(text.replace("x\ny", "x y")))
+    pd.testing.assert_frame_equal(read("Title\n\n" + text), expected)
 
 
 def test_a_workbook_equals_the_text_file(workbook):

@@ -11,6 +11,7 @@ from priorwise.sheets import text
     "content",
     ["µM,n\n1,2\n", "°C;n\n25;3\n", "espèce\nblé\n", "Größe\nÑandú\n", "a,b\n±½,€\n", "ÉÈÀ,ÅÄÖ\n"],
 )
+@pytest.mark.filterwarnings("ignore:.*as in Western Europe")
 def test_short_western_files_come_out_right(tmp_path, content, encoding):
     (tmp_path / "a.txt").write_bytes(content.encode(encoding))
     assert text.read_text(tmp_path / "a.txt") == content

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 # How programs write a missing number. A dash is not among them: spreadsheets show zero as one.
 GAPS = frozenset({"", "na", "n/a", "n.a.", "nan", "#n/a", "<na>", "null", ".", "?", "*"})
+DITTO_MARKS = ('"', "''", '-"-', "-//-", "\N{DITTO MARK}", "”", "“", "„")
 
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]"
@@ -25,7 +26,7 @@ _NUMBER = {
 }
 _PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
 # Labels that look like numbers: 007, a well called 1E3, or a barcode too long for a float.
-_CODE = re.compile(r"0\d+|\d+[eE]\d+|\d{16,}")
+CODE = r"0\d+|\d+[eE]\d+|\d{16,}"
 
 
 def tidy(text: str) -> str:
@@ -86,4 +87,4 @@ def number(text: str, mark: str = ".") -> float:
 
 def is_code(text: str) -> bool:
     """Whether `text` would stop being the same label if it were read as a number."""
-    return _CODE.fullmatch(text) is not None
+    return re.fullmatch(CODE, text) is not None

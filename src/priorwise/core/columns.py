@@ -16,6 +16,7 @@ MAX_SEEDS = 10**12
 
 _OUTCOMES = dict.fromkeys(["1", "1.0", "yes", "y", "true"], 1)
 _OUTCOMES |= dict.fromkeys(["0", "0.0", "no", "n", "false"], 0)
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _PERCENT = re.compile(r"%|per ?cent|(?<![a-z])pct(?![a-z])", re.IGNORECASE)
 # What programs write in place of a label. Case matters: Na is sodium.
 _NO_LABEL = re.compile(r"NA|N/A|n/a|NaN|nan|<NA>|#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)")
@@ -31,6 +32,11 @@ def check_frame(data: object) -> None:
         raise InputError(
             f"data is a {type(data).__name__}. Give a DataFrame, as pw.read_data(path) returns."
         )
+
+
+def as_pandas(data: Any) -> Any:
+    """A table from polars or Arrow as a pandas DataFrame. Anything else stays as it is."""
+    return data.to_pandas() if hasattr(data, "to_pandas") else data
 
 
 def find(data: pd.DataFrame, name: Hashable) -> Hashable:
@@ -53,6 +59,9 @@ def column(data: pd.DataFrame, name: Hashable) -> pd.Series:
     """The column called `name`, under that spelling."""
     found = find(data, name)
     values = data[found].rename(name)
+    # Numbers are held as objects after `.T`, and a database gives Decimals.
+    if values.dtype == object and pd.api.types.infer_dtype(values) in _NUMBERS:
+        values = pd.to_numeric(values)
     origin.remember(values, data)
     return values
 
@@ -84,21 +93,23 @@ def complete(values: pd.Series) -> pd.Series:
     return values
 
 
-def numbers(values: pd.Series, *, infinite: bool = False) -> Floats:
-    """`values` as floats, all finite unless `infinite`."""
+def numbers(
+    values: pd.Series, *, infinite: bool = False, advice: str = "Give a number alone, with no unit."
+) -> Floats:
+    """`values` as floats, all finite unless `infinite`. `advice` is for a cell with other text."""
     if pd.api.types.is_numeric_dtype(complete(values)):
         result = values.to_numpy(dtype=float)
     else:
-        result = _parsed(values)
+        result = _parsed(values, advice)
     refuse(values, np.isinf(result) & (not infinite), "is not finite", "Give a finite number.")
     return result
 
 
-def _parsed(values: pd.Series) -> Floats:
+def _parsed(values: pd.Series, advice: str) -> Floats:
     codes, texts = pd.factorize(complete(tidied(values)))
     point, comma = (np.array([cells.number(text, mark) for text in texts]) for mark in ".,")
     neither = np.isnan(point) & np.isnan(comma)
-    refuse(values, neither[codes], "is not a number", "Give a number alone, with no unit.")
+    refuse(values, neither[codes], "is not a number", advice)
     advice = "Write the column's numbers alike, with no thousands separators."
     has_comma = np.array(["," in text for text in texts], dtype=bool) | np.isnan(point)
     refuse(values, has_comma[codes], "is text, and its separator could mean two things", advice)

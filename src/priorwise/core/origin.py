@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core.arrays import Mask
+from priorwise.core.arrays import Mask, Positions
 from priorwise.core.errors import listed
 
 KEY = "priorwise_origin"
@@ -20,7 +20,7 @@ class Origin(str):
     """
 
     table: pd.DataFrame
-    rows: Sequence[Any]
+    rows: Sequence[Any] | Positions
     left_out: Mapping[str, str]
     taken_from: pd.DataFrame | None = None
 
@@ -33,7 +33,7 @@ class Origin(str):
 
 def mark(
     table: pd.DataFrame,
-    rows: Sequence[Any],
+    rows: Sequence[Any] | Positions,
     *,
     file: str = "",
     left_out: Mapping[str, str] | None = None,

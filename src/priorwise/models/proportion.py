@@ -60,6 +60,7 @@ class Proportion(Displayed):
         prior: Beta = FLAT,
     ) -> "Proportion":
         """One lot for each row of `data`, named by the column `lot` or else numbered from 1."""
+        data = columns.as_pandas(data)
         counts = columns.successes_and_trials(
             columns.column(data, successes), columns.column(data, trials)
         )

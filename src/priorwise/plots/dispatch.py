@@ -17,6 +17,6 @@ def plot(result: object, **options: Any) -> Axes | Figure:
     `.figure.savefig(path)`.
     """
     raise InputError(
-        f"There is no plot for a {type(result).__name__}. Give an Estimate, a Fit, a Network, or "
-        "the result of ppc, cross_check, sensitivity, scenarios or evaluate."
+        f"There is no plot for a {type(result).__name__}. Give Scores, an Estimate, a Fit, a "
+        "Network, or the result of ppc, cross_check, sensitivity, scenarios or evaluate."
     )

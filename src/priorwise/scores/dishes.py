@@ -18,6 +18,14 @@ NAME_SEVERAL = (
 )
 
 
+class DishError(InputError):
+    """A fault in the dish at this position. Whoever has the sheet adds the dish's rows."""
+
+    def __init__(self, message: str, dish: Any = 0) -> None:
+        super().__init__(message)
+        self.dish = int(dish)
+
+
 @dataclass(frozen=True)
 class Dishes:
     """`of_row` gives each row's position in `table`, which has the dishes in the sheet's order."""
@@ -94,7 +102,8 @@ def seeds_sown(data: pd.DataFrame, trials: Any, dishes: Dishes) -> Counts:
     if differs.any():
         dish = dishes.of_row[differs][0]
         problem = f"differs from the {sown[dish]} given before for {dishes.labels[dish]}"
-        columns.refuse(values, differs, problem, f"Give the number sown. {NAME_SEVERAL}")
+        advice = f"Give the number sown, and any seeds taken out as removed=. {NAME_SEVERAL}"
+        columns.refuse(values, differs, problem, advice)
     return sown
 
 
@@ -111,7 +120,8 @@ def refuse_reused_names(dishes: Dishes, times: Floats) -> None:
     for name, values in dishes.varying.items():
         if (values.groupby(block).nunique() == 1).all():
             dish = values.groupby(dishes.of_row).nunique().argmax()
-            raise InputError(
+            raise DishError(
                 f"{dishes.labels[dish]} appears under more than one {name}. {NAME_SEVERAL} "
-                f"If they are one dish, drop the column {name!r}."
+                f"If they are one dish, drop the column {name!r}.",
+                dish,
             )

@@ -27,7 +27,7 @@ def germination_indices(scores: Scores) -> pd.DataFrame:
         {
             "trials": scores.trials,
             "germinated": scores.germinated,
-            "germination": scores.germinated / scores.trials,
+            "germination": scores.germinated / np.where(scores.trials > 0, scores.trials, np.nan),
             "mean_time": mean_time,
             "mean_rate": 1 / mean_time,
             "synchrony": np.bincount(dish, count * (count - 1)) / pairs,

@@ -1,34 +1,45 @@
 """Seeds counted over time, from any of the usual layouts of score sheet."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from priorwise.core import cells, columns, origin
+from priorwise.core import cells, columns, options, origin
 from priorwise.core.arrays import Counts
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError, listed
-from priorwise.scores import layouts
+from priorwise.scores.dishes import DishError, Dishes
+from priorwise.scores.layouts.intervals import from_intervals
+from priorwise.scores.layouts.long import from_long, from_seeds
+from priorwise.scores.layouts.sheet import ScoreSheet
+from priorwise.scores.layouts.wide import count_columns, from_wide
 from priorwise.scores.times import Clock, plural_unit
 
 KindOfCounts = Literal["new", "cumulative"]
 Names = str | Sequence[str] | None
 
 
+def _none() -> Counts:
+    return np.zeros(1, dtype=np.int64)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Scores(Displayed):
     """How many seeds germinated in each dish between one inspection and the next.
 
-    Make one with `Scores.wide`, `Scores.long` or `Scores.intervals`.
+    Make one with `Scores.wide`, `Scores.long`, `Scores.seeds` or `Scores.intervals`.
 
     `dishes` has a row for each dish, with the columns that describe it, for use in formulas.
     `varying` names the columns left out of it because they change within a dish. `table` has the
     columns dish (a position in `dishes`), start, end and count; each dish's intervals follow one
     another from time 0. The rest of its `trials` had not germinated by its last inspection.
+    `removed` has the seeds taken out ungerminated at the end of each interval. `before_start` has
+    each dish's seeds that came up before time 0, which are not among its `trials`.
 
     >>> import pandas as pd
     >>> sheet = pd.DataFrame({"day": [2, 4, 7], "germinated": [2, 5, 9]})
@@ -43,6 +54,8 @@ class Scores(Displayed):
     table: pd.DataFrame
     unit: str = ""
     varying: Sequence[str] = ()
+    removed: Counts = field(default_factory=_none)
+    before_start: Counts = field(default_factory=_none)
 
     def __post_init__(self) -> None:
         columns.check_frame(self.dishes)
@@ -62,11 +75,16 @@ class Scores(Displayed):
             for name in self.varying
         }
         origin.mark(dishes, labels, left_out=reasons)
+        table = _checked(self.table, labels)
+        removed = _one_each(self.removed, "removed", len(table))
+        _check_totals(table, removed, labels, sown)
         vars(self).update(
             dishes=dishes,
             dish_labels=labels,
             trials=sown,
-            table=_checked(self.table, labels, sown),
+            table=table,
+            removed=removed,
+            before_start=_one_each(self.before_start, "before_start", len(sown)),
             unit=plural_unit(self.unit) or "",
             varying=tuple(self.varying),
         )
@@ -80,6 +98,8 @@ class Scores(Displayed):
         trials: str | int,
         dish: Names = None,
         times: Sequence[Hashable] | Mapping[Any, Any] | None = None,
+        removed: Names | Mapping[Any, Any] = None,
+        before_start: bool | str = False,
         sown_on: str | date | None = None,
         day_first: bool | None = None,
         unit: str | None = None,
@@ -88,10 +108,16 @@ class Scores(Displayed):
 
         `counts` says whether cells hold the "new" seeds or the "cumulative" total. A blank is a
         skipped inspection. `times` lists the columns of counts, or maps each to its time, where
-        the headers do not say. Dates need `sown_on`: a date, or a column of them.
+        the headers do not say. Dates need `sown_on`: a date, or a column of them. `removed`
+        names columns of seeds taken out ungerminated, in the same way. `before_start` names a
+        column of seeds that came up before time 0, or is True if they are the counts at time 0.
         """
-        clock = Clock(plural_unit(unit), sown_on, day_first)
-        return cls(**layouts.from_wide(data, counts, trials, dish, times, clock))
+        data, clock = columns.as_pandas(data), Clock(plural_unit(unit), sown_on, day_first)
+        sheet = ScoreSheet(data, trials, dish, clock, counts, removed, before_start)
+        headers = count_columns(sheet, times)
+        dishes = sheet.dishes(*headers, *options.as_list(removed), wide=True)
+        with _naming_rows(sheet, dishes):
+            return cls(**from_wide(sheet, dishes, headers, times))
 
     @classmethod
     def long(
@@ -103,6 +129,9 @@ class Scores(Displayed):
         counts: KindOfCounts,
         trials: str | int,
         dish: Names = None,
+        inspections: Iterable[Any] | Literal["listed"] | None = None,
+        removed: Names = None,
+        before_start: bool | str = False,
         sown_on: str | date | None = None,
         day_first: bool | None = None,
         unit: str | None = None,
@@ -110,10 +139,40 @@ class Scores(Displayed):
         """One row per inspection of a dish. Without `dish`, all the rows are one dish.
 
         `counts` says whether `count` holds the "new" seeds or the "cumulative" total. If `time`
-        holds dates they need `sown_on`: a date, or a column of them.
+        holds dates they need `sown_on`: a date, or a column of them. Given the times of all
+        `inspections`, a row that is absent means that no seed came. `removed` names columns of
+        seeds taken out ungerminated, and `before_start` is as in `wide`.
+        """
+        data, clock = columns.as_pandas(data), Clock(plural_unit(unit), sown_on, day_first)
+        sheet = ScoreSheet(data, trials, dish, clock, counts, removed, before_start)
+        dishes = sheet.dishes(time, count, *options.as_list(removed))
+        with _naming_rows(sheet, dishes):
+            return cls(**from_long(sheet, dishes, time, count, inspections))
+
+    @classmethod
+    def seeds(
+        cls,
+        data: pd.DataFrame,
+        *,
+        time: str,
+        inspections: Iterable[Any],
+        dish: Names = None,
+        trials: str | int | None = None,
+        before_start: bool = False,
+        sown_on: str | date | None = None,
+        day_first: bool | None = None,
+        unit: str | None = None,
+    ) -> "Scores":
+        """One row per seed, with the `time` at which it was found, or a blank if it never came.
+
+        `inspections` lists the times of counting. If only the seeds that came have rows, give
+        `trials`. With `before_start`, seeds at time 0 came up before it.
         """
         clock = Clock(plural_unit(unit), sown_on, day_first)
-        return cls(**layouts.from_long(data, time, count, counts, trials, dish, clock))
+        sheet = ScoreSheet(columns.as_pandas(data), trials, dish, clock, before_start=before_start)
+        dishes = sheet.dishes(time)
+        with _naming_rows(sheet, dishes):
+            return cls(**from_seeds(sheet, dishes, time, inspections))
 
     @classmethod
     def intervals(
@@ -130,14 +189,32 @@ class Scores(Displayed):
         """One row per interval, with the seeds that germinated after `start` and by `end`.
 
         The seeds that never germinated are in a row whose `end` is inf, or follow from `trials`.
+        Such a row that starts at an earlier inspection has seeds that were removed then.
         """
-        clock = Clock(plural_unit(unit))
-        return cls(**layouts.from_intervals(data, start, end, count, dish, trials, clock))
+        sheet = ScoreSheet(columns.as_pandas(data), trials, dish, Clock(plural_unit(unit)))
+        dishes = sheet.dishes(start, end, count)
+        with _naming_rows(sheet, dishes):
+            return cls(**from_intervals(sheet, dishes, start, end, count))
 
     @property
     def germinated(self) -> Counts:
         """The seeds that had germinated in each dish by its last inspection."""
         return self.table.groupby("dish")["count"].sum().to_numpy()
+
+    def final_counts(self) -> pd.DataFrame:
+        """A row for each dish, for a Trial: what describes it, `germinated` and `sown`.
+
+        Seeds that came up before the start are in neither. Seeds that were removed are in `sown`.
+        Where there are any, the columns `before_start` and `removed` give them.
+        """
+        counts = {"germinated": self.germinated, "sown": self.trials, **self._set_aside()}
+        described = self.dishes.rename(columns={name: f"{name} (sheet)" for name in counts})
+        return described.assign(**counts)
+
+    def _set_aside(self) -> dict[str, Counts]:
+        removed = np.bincount(self.table["dish"], self.removed).astype(np.int64)
+        both = {"before_start": self.before_start, "removed": removed}
+        return {name: counts for name, counts in both.items() if counts.any()}
 
     def __eq__(self, other: object) -> bool:
         """Equal counts, times and dishes, however the sheets spelt and ordered their columns."""
@@ -146,6 +223,8 @@ class Scores(Displayed):
         return (
             self.unit == other.unit
             and np.array_equal(self.trials, other.trials)
+            and np.array_equal(self.removed, other.removed)
+            and np.array_equal(self.before_start, other.before_start)
             and self.table.equals(other.table)
             and _described(self.dishes) == _described(other.dishes)
         )
@@ -158,6 +237,7 @@ class Scores(Displayed):
         totals = {
             "trials": self.trials,
             "germinated": self.germinated,
+            **self._set_aside(),
             "inspections": ends.size().to_numpy(),
             f"last ({self.unit})" if self.unit else "last": ends.max().to_numpy(),
         }
@@ -173,6 +253,22 @@ class Scores(Displayed):
         return View(title, pd.DataFrame(totals, index=list(self.dish_labels)), notes)
 
 
+@contextmanager
+def _naming_rows(sheet: ScoreSheet, dishes: Dishes) -> Iterator[None]:
+    try:
+        yield
+    except DishError as error:
+        rows = columns.name_rows(sheet.data, dishes.of_row == error.dish)
+        raise InputError(f"{rows}: {error}") from None
+
+
+def _one_each(given: Any, name: str, size: int) -> Counts:
+    counts = columns.counts(pd.Series(np.ravel(given), name=name))
+    if counts.any() and len(counts) != size:
+        raise InputError(f"{name} has {len(counts)} values, and needs {size}.")
+    return np.broadcast_to(counts if counts.any() else 0, size)
+
+
 def _described(dishes: pd.DataFrame) -> dict[str, list[Any]]:
     return {
         cells.folded(name): values.astype(object).where(values.notna(), None).tolist()
@@ -180,8 +276,8 @@ def _described(dishes: pd.DataFrame) -> dict[str, list[Any]]:
     }
 
 
-def _checked(given: pd.DataFrame, labels: Sequence[str], sown: Counts) -> pd.DataFrame:
-    """A copy of the table of intervals, if it is one that these dishes could have given."""
+def _checked(given: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+    """A copy of the table of intervals, if each dish's intervals follow one another."""
     dish, count = (columns.counts(columns.column(given, name)) for name in ("dish", "count"))
     start, end = (columns.numbers(columns.column(given, name)) for name in ("start", "end"))
     table = pd.DataFrame({"dish": dish, "start": start, "end": end, "count": count})
@@ -191,24 +287,31 @@ def _checked(given: pd.DataFrame, labels: Sequence[str], sown: Counts) -> pd.Dat
     broken = (start != np.where(step == 0, np.roll(end, 1), 0)) | (end <= start)
     advice = "Each dish's intervals must follow one another from 0."
     columns.refuse(table["start"], broken, "does not open the next interval", advice)
-    no_seeds = sown == 0
-    if no_seeds.any():
-        at = no_seeds.argmax()
-        raise InputError(f"{labels[at]} has no seeds. Give the number sown, or remove the dish.")
+    return table
+
+
+def _check_totals(
+    table: pd.DataFrame, removed: Counts, labels: Sequence[str], sown: Counts
+) -> None:
+    dish = table["dish"].to_numpy()
+    if not sown.any():
+        raise InputError("No dish has any seeds. Give the number sown as trials.")
     no_count = np.bincount(dish, minlength=len(labels)) == 0
     if no_count.any():
         at = no_count.argmax()
-        raise InputError(
+        raise DishError(
             f"{labels[at]} has no count after sowing. Fill in 0 where it was inspected and no "
-            "seed had germinated, or remove the dish."
+            "seed had germinated, or remove the dish.",
+            at,
         )
-    running = table.groupby("dish")["count"].cumsum().to_numpy()
+    running = (table["count"] + removed).groupby(dish).cumsum().to_numpy()
     too_many = running > sown[dish]
     if too_many.any():
         at = too_many.argmax()
-        raise InputError(
-            f"{labels[dish[at]]}: {running[at]} seeds have germinated by time {end[at]:g}, but "
-            f"only {sown[dish[at]]} were sown. Check the counts and trials. Running totals need "
-            "counts='cumulative'."
+        gone = "germinated or been removed" if removed.any() else "germinated"
+        raise DishError(
+            f"{labels[dish[at]]}: {running[at]} seeds have {gone} by time {table['end'][at]:g}, "
+            f"but only {sown[dish[at]]} were sown. Check the counts and trials. Running totals "
+            "need counts='cumulative'.",
+            dish[at],
         )
-    return table

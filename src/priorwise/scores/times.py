@@ -30,7 +30,8 @@ _UNITS = {"": ""} | {
     for word in words.split()
     for plural in (["", "s"] if len(word) > 1 else [""])
 }
-_LABEL = re.compile(r"([^\W\d_]*)(?:[ _.]*|(?<=\w)-)(\d+(?:[.,]\d+)?)[ _]*([^\W\d_]*)")
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_LABEL = re.compile(rf"([^\W\d_]*)(?:[ _.]*|(?<=\w)-)({_NUMBER})[ _]*([^\W\d_]*)")
 # A spreadsheet stores a date as days since 1900. These numbers are the years 1982 to 2064.
 _SERIALS = (30_000, 60_000)
 
@@ -49,15 +50,22 @@ class Clock(NamedTuple):
 
 
 def labelled_time(label: object) -> tuple[float, str] | None:
-    """The time and unit in a label such as 3, D3, Day 03 or 36 h."""
+    """The time and unit in a label such as 3, D3, Day 03, 36 h or Day3Germ."""
     text = cells.folded(label)
     plain = cells.number(text)
     if 0 <= plain < np.inf and "," not in text:
         return plain, ""
     match = _LABEL.fullmatch(text)
-    if match is None or match[1] not in _UNITS or match[3] not in _UNITS:
+    if match is not None and match[1] in _UNITS and match[3] in _UNITS:
+        return float(match[2].replace(",", ".")), _UNITS[match[3]] or _UNITS[match[1]]
+    # Among other words, a time is the only number, and has its unit beside it.
+    parts = ["", *re.findall(rf"{_NUMBER}|[^\W\d_]+", text), ""]
+    numbers = [at for at, part in enumerate(parts) if part[:1].isdecimal()]
+    if len(numbers) != 1:
         return None
-    return float(match[2].replace(",", ".")), _UNITS[match[3]] or _UNITS[match[1]]
+    before, number, after = parts[numbers[0] - 1 : numbers[0] + 2]
+    unit = _UNITS.get(before) or _UNITS.get(after)
+    return (float(number.replace(",", ".")), unit) if unit else None
 
 
 def elapsed(
@@ -91,7 +99,8 @@ def _numbers(values: pd.Series, clock: Clock, open_ended: bool) -> tuple[Floats,
         times = np.array([time[0] for time in found if time])[codes]
         units |= {time[1] for time in found if time}
     else:
-        times = columns.numbers(values, infinite=open_ended)
+        advice = "Give a time, such as 3 or D3. For headers, say times={'first count': 3, ...}."
+        times = columns.numbers(values, infinite=open_ended, advice=advice)
     units = (units | {clock.unit or ""}) - {""}
     if len(units) > 1:
         raise InputError(
@@ -185,9 +194,13 @@ def time_headers(data: pd.DataFrame, others: Sequence[Hashable]) -> list[Hashabl
         # pandas calls a second D2 "D2.1".
         if str(name).endswith(".1") and str(name)[:-2] in set(map(str, headers)) - {"0"}:
             raise InputError(f"Two columns seem to be headed {str(name)[:-2]!r}. {_NAME_THEM}")
-        if words and _UNITS.get(_letters(name), "?") != _UNITS.get(usual, "?"):
+        is_date = labelled_time(name) is None
+        if words and (
+            is_date or _UNITS.get(_letters(name), _letters(name)) != _UNITS.get(usual, usual)
+        ):
             raise InputError(
-                f"The header {name!r} reads as a time, but unlike the others. {_NAME_THEM}"
+                f"The header {name!r} reads as a time, but unlike the others. {_NAME_THEM} "
+                "Columns of seeds that were taken out go in removed=."
             )
     for at, name in enumerate(names):
         beside = at in (chosen[0] - 1, chosen[-1] + 1) and _resembles(name, usual)

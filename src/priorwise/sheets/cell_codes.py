@@ -1,104 +1,167 @@
 """A sheet's cells, tidied and read as numbers, with each distinct value worked out once."""
 
-import math
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime, time
-from itertools import chain
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from priorwise.core import cells
 from priorwise.core.arrays import Floats, Mask, Positions
-from priorwise.sheets.grids import Grid, padded
+from priorwise.sheets.grids import Sheet
+
+# This goes before the text of a number that a workbook stores, which has only one reading.
+_STORED = "\1"
+
+
+class Texts:
+    """The distinct texts of a sheet. They stay in Arrow, since most are never looked at singly."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+        self._matches: dict[str, Mask] = {}
+
+    def __getitem__(self, codes: Any) -> Any:
+        if np.ndim(codes) == 0:
+            return self.array[int(codes)].as_py()
+        return self.array.take(codes).to_numpy(zero_copy_only=False)
+
+    def matching(self, pattern: str, codes: Positions | None = None) -> Mask:
+        """Which of the texts, or of those with these `codes`, match the whole of an RE2 pattern."""
+        if codes is not None:
+            return Texts(self.array.take(codes)).matching(pattern)
+        if pattern not in self._matches:
+            found = pc.match_substring_regex(self.array, f"^(?:{pattern})$")
+            self._matches[pattern] = np.asarray(found)
+        return self._matches[pattern]
 
 
 @dataclass(frozen=True)
 class CodedSheet:
     """`codes[row, column]` is a position in the arrays of distinct values.
 
-    `point` and `comma` are each value as a number with that decimal mark, or NaN. `typed` is
-    false for what a workbook stores as a number. `rows` are the sheet's own row numbers.
+    `point` and `comma` are each value as a number with that decimal mark, or NaN. `value` is the
+    first of them that is finite. `typed` is false for what a workbook stores as a number. `rows`
+    are the sheet's own row numbers.
     """
 
     name: str
     rows: Positions
     codes: Positions
-    text: NDArray[np.object_]
+    text: Texts
     point: Floats
     comma: Floats
+    value: Floats
     typed: Mask
     is_blank: Mask
     is_gap: Mask
     is_number: Mask
 
     @classmethod
-    def of(cls, grid: Grid, name: str) -> "CodedSheet":
-        """The rows of `grid` that are not empty."""
-        # Booleans become text, since a dict would take True for the same key as 1.0.
-        flat = [
-            str(cell).upper() if type(cell) is bool else cell
-            for cell in chain.from_iterable(padded(grid))
-        ]
-        distinct = {cell: code for code, cell in enumerate(dict.fromkeys(flat))}
-        codes = np.fromiter(map(distinct.__getitem__, flat), np.intp).reshape(len(grid), -1)
-        text, point, comma, typed = zip(*map(_read, distinct), strict=True)
+    def of(cls, sheet: Sheet, name: str) -> "CodedSheet":
+        """The rows of `sheet` that are not empty."""
+        flat = sheet.cells if sheet.separator else pa.array(map(_as_text, sheet.cells), pa.string())
+        coded = pa.chunked_array(flat.dictionary_encode()).combine_chunks()
+        codes, text = np.asarray(coded.indices, dtype=np.intp), coded.dictionary
+        typed = ~np.asarray(pc.starts_with(text, _STORED)) | bool(sheet.separator)
+        untidy = pc.match_substring_regex(text, "^ | $|  |[^ -~]")
+        if np.any(untidy):
+            tidied = [cells.tidy(each) for each in text.filter(untidy).to_pylist()]
+            text = pc.replace_with_mask(text, untidy, pa.array(tidied, pa.string()))
+            # Cells that differ only by stray spaces get one code.
+            same = np.asarray(text.dictionary_encode().indices)
+            _, first, merged = np.unique(2 * same + typed, return_index=True, return_inverse=True)
+            codes, text, typed = merged[codes], text.take(first), typed[first]
+        point, comma = _numbers(text)
+        comma[~typed] = point[~typed]
         page = cls(
             name,
-            np.arange(1, len(grid) + 1),
-            codes,
-            np.array(text, dtype=object),
-            np.array(point),
-            np.array(comma),
-            np.array(typed),
-            np.array([not each for each in text]),
-            np.array([each.casefold() in cells.GAPS for each in text]),
-            ~(np.isnan(point) & np.isnan(comma)),
+            np.arange(1, sheet.height + 1),
+            codes.reshape(-1, sheet.height).T,
+            Texts(text),
+            point,
+            comma,
+            np.where(np.isfinite(point), point, np.where(np.isfinite(comma), comma, np.nan)),
+            typed,
+            is_blank=np.asarray(pc.equal(text, "")),
+            is_gap=np.asarray(pc.is_in(pc.ascii_lower(text), pa.array(cells.GAPS))),
+            is_number=~(np.isnan(point) & np.isnan(comma)),
         )
-        return page.take(page.filled.any(axis=1))
+        is_filled = page.filled.any(axis=1)
+        return page if is_filled.all() else page.take(is_filled)
 
     def take(self, which: Any) -> "CodedSheet":
-        return replace(self, rows=self.rows[which], codes=self.codes[which])
+        """Some of the rows, with any masks that have been worked out already."""
+        some = replace(self, rows=self.rows[which], codes=_rows(self.codes, which))
+        masks = vars(self).keys() & {"filled", "numbers", "words"}
+        vars(some).update({name: _rows(vars(self)[name], which) for name in masks})
+        return some
 
-    @property
+    @cached_property
     def filled(self) -> Mask:
         return ~self.is_blank[self.codes]
 
-    @property
+    @cached_property
     def numbers(self) -> Mask:
         return self.is_number[self.codes]
 
-    @property
+    @cached_property
     def words(self) -> Mask:
-        return ~(self.is_number | self.is_gap)[self.codes]
+        return self.filled & ~self.numbers & ~self.is_gap[self.codes]
 
-    def matching(self, pattern: re.Pattern[str]) -> Mask:
-        """The cells, other than numbers, that match `pattern` whole."""
-        found = np.zeros(len(self.text), dtype=bool)
-        found[self.codes] = True
-        found &= ~self.is_number
-        found[found] = [pattern.fullmatch(text) is not None for text in self.text[found]]
-        return found[self.codes]
+    def values(self, columns: Any = slice(None)) -> Floats:
+        """The numbers in these columns, with NaN for other cells."""
+        return self.value[self.codes.T[columns]].T
 
     def line(self, at: int | np.intp) -> list[str]:
         return self.text[self.codes[at]].tolist()
 
+    def place(self, at: int | np.intp) -> str:
+        return f"row {self.rows[at]} of {self.name}"
 
-def _read(cell: Any) -> tuple[str, float, float, bool]:
+
+def distinct_codes(codes: Positions) -> Positions:
+    """As `np.unique`, without sorting."""
+    is_used = np.zeros(codes.max(initial=0) + 1, dtype=bool)
+    is_used[codes.ravel(order="K")] = True
+    return np.flatnonzero(is_used)
+
+
+def _rows(array: NDArray[Any], which: Any) -> NDArray[Any]:
+    """Each column stays in one piece of memory, which makes the work on it far quicker."""
+    return array[which] if isinstance(which, slice) else np.asfortranarray(array[which])
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
     if isinstance(cell, float | int):
         # A spreadsheet shows 15 digits, so 0.1 + 0.2 is the same dose as a typed 0.3.
-        shown = str(int(cell)) if float(cell).is_integer() else f"{cell:.15g}"
-        return shown, float(shown), float(shown), False
-    if isinstance(cell, datetime) and cell.time() == time():
-        cell = cell.date()
-    text = cells.tidy(str(cell))
-    if text.isascii() and text.isdigit():
-        return text, float(text), float(text), True
-    if text[:1].isalpha() and text[0] not in "iI":
-        return text, math.nan, math.nan, True
-    return text, cells.number(text, "."), cells.number(text, ","), True
+        return _STORED + (str(int(cell)) if float(cell).is_integer() else f"{cell:.15g}")
+    return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
+
+
+def _numbers(text: Any) -> tuple[Floats, Floats]:
+    """Each text with a decimal point, and with a decimal comma. Plain ones are done in bulk."""
+    point, comma = np.full((2, len(text)), np.nan)
+    texts = Texts(text)
+    at = np.flatnonzero(pc.match_substring_regex(text, r"^(\PL|[iI][nN][fF])"))
+    for pattern, readings in (
+        (r"-?\d+", [point, comma]),
+        # With three decimals, the mark may be one between thousands.
+        (r"-?\d+\.(\d\d?|\d{4,})", [point]),
+        (r"-?\d+,(\d\d?|\d{4,})", [comma]),
+    ):
+        plain = texts.matching(pattern, at)
+        for values in readings:
+            values[at[plain]] = pc.replace_substring(text.take(at[plain]), ",", ".").cast("f8")
+        at = at[~plain]
+    point[at], comma[at] = ([cells.number(each, mark) for each in texts[at]] for mark in ".,")
+    return point, comma
 
 
 def column_letters(position: int) -> str:

@@ -35,6 +35,10 @@ def looks_like_date(text: str, *, full_year: bool = False) -> bool:
     return any(match and (len(match["year"]) == 4 or not full_year) for match in matches)
 
 
+def names_a_month(text: str) -> bool:
+    return re.search(_MONTH, text, re.IGNORECASE) is not None
+
+
 def needs_order(text: str) -> bool:
     """Whether `text` is written like 01/02/2024, with nothing to mark the month."""
     return _NUMERIC.fullmatch(text) is not None

@@ -5,10 +5,14 @@ import io
 import os
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
 import python_calamine as calamine
+from pyarrow import csv as arrow_csv
 
 from priorwise.core.errors import InputError
 from priorwise.sheets.text import MAX_BYTES, decode, read_bytes
@@ -17,15 +21,25 @@ Grid = list[list[Any]]
 
 MAX_CELLS = 20_000_000
 MAX_XML_BYTES = 5 * MAX_BYTES
+_FIRST_ROWS = 1000
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 class Sheet(NamedTuple):
-    """Rows as the file has them, perhaps of unequal length. A workbook has no separator."""
+    """`cells` has one column after another, each of `height` cells, from A1.
 
-    rows: Grid
-    separator: str | None
+    They are an array of objects from a workbook, and Arrow's strings from a text file. That also
+    has a `separator`, and `widths`: how many cells each of its first rows has.
+    """
+
+    cells: Any
+    height: int
+    separator: str | None = None
+    widths: tuple[int, ...] = ()
+
+    def rows(self) -> Grid:
+        return np.asarray(self.cells, dtype=object).reshape(-1, self.height).T.tolist()
 
 
 def read_grids(path: str | os.PathLike[str]) -> dict[str, Grid]:
@@ -34,12 +48,7 @@ def read_grids(path: str | os.PathLike[str]) -> dict[str, Grid]:
     An empty cell is "". A text file is one sheet of strings, named after the file. A workbook's
     cells may also be floats, ints, bools, dates and times; an error is its text, such as "#REF!".
     """
-    return {name: padded(sheet.rows) for name, sheet in read_sheets(path).items()}
-
-
-def padded(rows: Grid) -> Grid:
-    width = max(map(len, rows))
-    return [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
+    return {name: sheet.rows() for name, sheet in read_sheets(path).items()}
 
 
 def read_sheets(
@@ -54,7 +63,7 @@ def read_sheets(
     filled = {
         name: sheet
         for name, sheet in sheets.items()
-        if any(str(cell).strip() for row in sheet.rows for cell in row)
+        if any(str(cell).strip() for cell in sheet.cells)
     }
     if not filled:
         raise InputError(f"{path} is empty.")
@@ -66,22 +75,62 @@ def _text(text: str, separator: str | None, path: object) -> Sheet:
     if declared := re.match(r'"?sep=([^\w"\r\n ])"?[,;\t]*(\r\n?|\n)', text, re.IGNORECASE):
         text, separator = text[declared.end() :], separator or declared[1]
     separator = separator or _separator(text)
-    # Being strict stops a quote that is never closed from swallowing the rows below it.
-    lines = io.StringIO(text, newline=None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows: Grid = []
-    width = 1
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n", _FIRST_ROWS)
+    rest = _even_rows(lines[-1], lines[-2], separator) if len(lines) > _FIRST_ROWS else None
+    if rest is not None and all(line.count('"') % 2 == 0 for line in lines[:-1]):
+        rows = list(_rows("\n".join(lines[:-1]) + "\n", separator, path))
+    else:
+        rows, rest = list(_rows(text, separator, path)), pa.table({})
+    widths = tuple(map(len, rows))
+    height, width = len(rows) + rest.num_rows, max([1, rest.num_columns, *widths])
+    _check_size(height * width, path)
+    blanks = pa.repeat("", rest.num_rows)
+    parts = []
+    for at in range(width):
+        parts.append(pa.array([row[at] if at < len(row) else "" for row in rows], pa.string()))
+        parts += rest.column(at).chunks if at < rest.num_columns else [blanks]
+    return Sheet(pa.chunked_array(parts), height, separator, widths)
+
+
+def _even_rows(text: str, like: str, separator: str) -> Any:
+    """The bulk of a long file as an Arrow table, if each line is a row as wide as `like`."""
+    names = [str(at) for at in range(len(next(csv.reader([like], delimiter=separator))))]
+    # Arrow takes a quotation mark after a space for text.
+    if not names or f'{separator} "' in text or separator == " ":
+        return None
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    is_whole = '"' not in text or table.num_rows == text.count("\n") + (text[-1] != "\n")
+    return table if is_whole else None
+
+
+def _rows(text: str, separator: str, path: object) -> Iterator[list[str]]:
+    """The rows one by one, with a check that no stray quotation mark swallows any."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    number, width, ends = 1, 1, (separator, "\n")
+    has_quotes = '"' in text
     try:
         for row in reader:
-            rows.append(row)
+            if has_quotes and any(cell.startswith(ends) and cell.endswith(ends) for cell in row):
+                raise csv.Error("it stands alone")
             width = max(width, len(row))
-            _check_size(len(rows) * width, path)
+            _check_size(number * width, path)
+            yield row
+            number += 1
     except csv.Error as error:
         raise InputError(
-            f'{path}, row {len(rows) + 1}: a quotation mark (") is not closed at the end of its '
-            f"cell, or the cell is far too long ({error}). Mend or remove the mark."
+            f'{path}, row {number}: a quotation mark (") is not closed at the end of its cell '
+            f"({error}). Mend or remove it. If it is a ditto mark, write the label out."
         ) from None
-    return Sheet(rows, separator)
 
 
 def _separator(text: str) -> str:
@@ -112,7 +161,8 @@ def _workbook(content: bytes, path: object) -> dict[str, Sheet]:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
                 cells += (sheet.end[0] + 1) * (sheet.end[1] + 1) if sheet.end else 0
                 _check_size(cells, path)
-                sheets[about.name] = Sheet(_cells(sheet, merges), None)
+                grid = np.array(_cells(sheet, merges), dtype=object)
+                sheets[about.name] = Sheet(grid.ravel(order="F"), len(grid))
         return sheets
     except (calamine.CalamineError, zipfile.BadZipFile, OSError) as error:
         raise InputError(

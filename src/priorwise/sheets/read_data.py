@@ -3,6 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ import pandas as pd
 
 from priorwise.core import cells, columns, options, origin
 from priorwise.core.errors import InputError, listed, unknown, warn
-from priorwise.sheets import column_types, find_table
+from priorwise.sheets import column_types
 from priorwise.sheets.cell_codes import CodedSheet, column_letters
+from priorwise.sheets.data_rows import data_rows
 from priorwise.sheets.grids import Sheet, read_sheets
+from priorwise.sheets.header import find_header, header_names
 
 
 def read_data(
@@ -21,6 +24,7 @@ def read_data(
     sheet: str | None = None,
     header_row: int | None = None,
     skip_rows: int | Iterable[int] | None = None,
+    keep_rows: int | Iterable[int] | None = None,
     labels: str | Sequence[str] | None = None,
     decimal: str | None = None,
     separator: str | None = None,
@@ -34,59 +38,36 @@ def read_data(
     - `sheet`: the sheet's name, where a workbook holds several tables.
     - `header_row`: the row of column names, numbered as in the sheet.
     - `skip_rows`: the rows to leave out, numbered likewise; `[]` keeps even totals and notes.
+    - `keep_rows`: rows that are data, however they look.
     - `labels`: columns to keep exactly as typed, as categories.
     - `decimal`: "." or ",", for numbers such as 1,234.
     - `separator`, `encoding`: those of a text file, such as " " and "cp1251".
     """
-    return read_table(
-        path,
-        rows_may_be_bare=False,
-        sheet=sheet,
-        header_row=header_row,
-        skip_rows=skip_rows,
-        labels=labels,
-        decimal=decimal,
-        separator=separator,
-        encoding=encoding,
-    )
-
-
-def read_table(
-    path: str | os.PathLike[str],
-    *,
-    rows_may_be_bare: bool,
-    sheet: str | None = None,
-    header_row: int | None = None,
-    skip_rows: int | Iterable[int] | None = None,
-    labels: str | Sequence[str] | None = None,
-    decimal: str | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
-    """As `read_data`. With `rows_may_be_bare`, a row with only its name or number is data."""
     _check_options(decimal, separator, encoding)
     place, source = _choose(read_sheets(path, separator=separator, encoding=encoding), sheet, path)
-    page = CodedSheet.of(source.rows, place)
-    rows = skip_rows if isinstance(skip_rows, Iterable | None) else [skip_rows]
-    skipped = [options.whole(row, "skip_rows", least=1) for row in (() if rows is None else rows)]
-    page = page.take(~np.isin(page.rows, skipped))
+    page = CodedSheet.of(source, place)
+    skipped, kept = _row_numbers(skip_rows, "skip_rows"), _row_numbers(keep_rows, "keep_rows")
+    if both := sorted({*skipped} & {*kept}):
+        raise InputError(f"Row {both[0]} is in both skip_rows and keep_rows.")
+    if skipped:
+        page = page.take(~np.isin(page.rows, skipped))
     if len(page.rows) < 2:
         raise InputError(f"{place} has no rows of data below a row of column names.")
 
-    at = find_table.find_header(page) if header_row is None else _position(page, header_row)
-    names, body = find_table.header_names(page, at), page.take(slice(at + 1, None))
+    at = find_header(page) if header_row is None else _position(page, header_row)
+    names, body = header_names(page, at), _without_dittos(page.take(slice(at + 1, None)))
     if len(body.rows):
-        body = body.take(~find_table.restated_header(body, page.line(at)))
-    if skip_rows is None or skipped:
-        body = _data_rows(body, rows_may_be_bare)
+        keeps_all = skip_rows is not None and not skipped
+        body = data_rows(page.take([at]), body, None if keeps_all else kept)
     if not len(body.rows):
         raise InputError(f"{place} has no rows of data below its header, row {page.rows[at]}.")
-    _check_widths(body, len(source.rows[page.rows[at] - 1]), source)
+    if page.rows[at] <= len(source.widths):
+        _check_widths(body, source.widths[page.rows[at] - 1], source)
 
     table = _table(
         body, names, labels, decimal or column_types.decimal_mark(body, source.separator)
     )
-    origin.mark(table, body.rows.tolist(), file=place)
+    origin.mark(table, body.rows, file=place)
     return table
 
 
@@ -128,9 +109,11 @@ def _choose(
 
 def _only_notes(sheet: Sheet) -> bool:
     """Whether a sheet is lines of text, perhaps each with a heading, as in "Author | Smith"."""
-    rows = [[cell for cell in row if cell != ""] for row in sheet.rows[:100]]
+    if sheet.height > 100:
+        return False
+    rows = [[cell for cell in row if cell != ""] for row in sheet.rows()]
     numbers = sum(isinstance(cell, float | int) for row in rows for cell in row)
-    return len(sheet.rows) <= 100 and max(map(len, rows)) <= 2 and numbers < 2
+    return max(map(len, rows)) <= 2 and numbers < 2
 
 
 def _position(page: CodedSheet, header_row: int) -> int:
@@ -140,22 +123,18 @@ def _position(page: CodedSheet, header_row: int) -> int:
     return int(found[0])
 
 
-def _data_rows(body: CodedSheet, rows_may_be_bare: bool) -> CodedSheet:
-    left_out: dict[int, str] = {}
-    for find in (find_table.footnotes, find_table.summaries):
-        if len(body.rows) > 1:
-            found = find(body, rows_may_be_bare)
-            for at in np.flatnonzero(found):
-                left_out[int(body.rows[at])] = next(filter(None, body.line(at)))[:30]
-            body = body.take(~found)
-    if left_out:
-        rows = sorted(left_out)
-        warn(
-            f"{body.name}: left out {listed(f'row {row} ({left_out[row]!r})' for row in rows)} as "
-            f"totals or notes. To confirm, say skip_rows=[{listed(rows, most=40)}]; to keep "
-            "every row, say skip_rows=[]."
-        )
-    return body
+def _row_numbers(given: int | Iterable[int] | None, option: str) -> list[int]:
+    rows = given if isinstance(given, Iterable) else [] if given is None else [given]
+    return [options.whole(row, option, least=1) for row in rows]
+
+
+def _without_dittos(body: CodedSheet) -> CodedSheet:
+    """A ditto mark stands for the cell above it."""
+    is_ditto = body.text.matching("|".join(cells.DITTO_MARKS))
+    if not is_ditto.any():
+        return body
+    rows = np.where(is_ditto[body.codes], 0, np.arange(len(body.rows))[:, None])
+    return replace(body, codes=np.take_along_axis(body.codes, np.maximum.accumulate(rows), axis=0))
 
 
 def _check_widths(body: CodedSheet, header_width: int, source: Sheet) -> None:
@@ -164,7 +143,7 @@ def _check_widths(body: CodedSheet, header_width: int, source: Sheet) -> None:
     if too_long.any():
         at = too_long.argmax()
         raise InputError(
-            f"row {body.rows[at]} of {body.name} has more cells than the header's {header_width}, "
+            f"{body.place(at)} has more cells than the header's {header_width}, "
             f"when split at {source.separator!r}. Put quotation marks round any cell that holds "
             "that mark, and give every column a name; or say header_row= or separator=."
         )

@@ -8,12 +8,19 @@ from pathlib import Path
 
 import charset_normalizer
 
-from priorwise.core.errors import InputError
+from priorwise.core.errors import InputError, warn
 
 MAX_BYTES = 200_000_000
 
 # Left to choose among all code pages, the detector reads a lone µ or ° as Chinese.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_EASTERN = ("cp1250", "cp1251")
+# Each of these is another letter in Central Europe. Nearly any Cyrillic text has one of them too.
+_AMBIGUOUS_LETTER = re.compile("[ŒœŸ£¥ª¯³¹¼¾¿ÀÃÅÆÈÊÌÏÐÑÒÕØÙÛÞàãåæèêìïðñòõøùûþ]")
+_OTHER_ENCODINGS = (
+    "save the file again as UTF-8, or give read_data encoding='cp1252' (Western), 'cp1250' "
+    "(Central European) or 'cp1251' (Cyrillic)."
+)
 
 # These run to the end of the text when they are never closed, so that no search starts over.
 STRING = r'"(?:[^"\\]++|\\.)*+"?'
@@ -55,11 +62,26 @@ def decode(content: bytes, path: str | os.PathLike[str], *, encoding: str | None
     if match is None or text.count("\0") > max(1, len(text) // 100):
         raise InputError(
             f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "If it should be, save it again as UTF-8."
+            f"If it should be, {_OTHER_ENCODINGS}"
         )
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{path} is empty.")
+    if not encoding and match.encoding == "cp1252":
+        _show_other_readings(text, path)
     return text
+
+
+def _show_other_readings(text: str, path: object) -> None:
+    """No library can tell French è from Czech č in a table, so the user is shown a label."""
+    if found := _AMBIGUOUS_LETTER.search(text):
+        before, after = text[: found.start()], text[found.start() :]
+        word = re.split(r"[\s,;|]", before[-15:])[-1] + re.split(r"[\s,;|]", after[:15])[0]
+        central, cyrillic = (word.encode("cp1252").decode(name, "replace") for name in _EASTERN)
+        line = before.count("\n") + 1
+        warn(
+            f"{path}, line {line}: read {word!r}, as in Western Europe. In Central Europe this is "
+            f"{central!r}, and in Cyrillic {cyrillic!r}. To settle it, {_OTHER_ENCODINGS}"
+        )
 
 
 def read_text(path: str | os.PathLike[str]) -> str:

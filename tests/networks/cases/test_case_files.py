@@ -82,3 +82,8 @@ def test_plain_notes_and_totals_are_still_left_out(cases, tmp_path, last):
     with pytest.warns(pw.ReliabilityWarning, match="left out row"):
         assert len(cases(f"site,S,n\n1,s0,1\n2,s1,2\n3,s0,4\n{last}\n", "sites.csv")) == 3
     assert len(pw.read_cases(tmp_path / "sites.csv", skip_rows=[])) == 4
+
+
+def test_a_header_with_both_spaces_and_tabs(cases):
+    assert list(cases("A B\tC\nx y\tz\n")) == ["A", "B", "C"]
+    assert list(cases("Soil type\tRain\nsandy loam\tlow\nclay\thigh\n")) == ["Soil type", "Rain"]

@@ -23,7 +23,7 @@ _FACTOR = re.compile(
 )
 _ALLOWED = (
     "A formula joins column names with + * and : and may use C(x), log(x), log10(x), sqrt(x), "
-    "poly(x, 2) and I(x**2)."
+    "poly(x, 2) and I(x**2). A log takes a control of 0 as it is."
 )
 
 

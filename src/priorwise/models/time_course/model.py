@@ -68,6 +68,13 @@ class TimeCourse(Displayed):
                 f"scores is a {type(scores).__name__}. Read the sheet with pw.Scores.wide, "
                 "pw.Scores.long or pw.Scores.intervals first."
             )
+        if (scores.removed[scores.table["dish"].duplicated(keep="last")] > 0).any():
+            raise InputError(
+                "TimeCourse cannot allow for seeds that were removed before a dish's last count. "
+                "If they were dead, leave out removed=, and they count as not germinated."
+            )
+        # The model keeps a copy, so that later edits to the user's tables do not reach it.
+        scores = replace(scores)
         self.setup = Setup.of(
             scores,
             Design(scores.dishes, formula if maximum is None else maximum),

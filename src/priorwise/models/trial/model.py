@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from priorwise.core import columns
 from priorwise.core.arrays import Counts, Floats
 from priorwise.core.display import Displayed, View
 from priorwise.core.options import as_list, check_options, one_of
@@ -24,7 +25,7 @@ from priorwise.models.records import VERSION, frame_from_record, frame_record
 from priorwise.models.trial import answers, checks
 from priorwise.models.trial.description import describe
 from priorwise.models.trial.setup import Setup
-from priorwise.models.trial.sheet import read_dishes
+from priorwise.models.trial.sheet import read_dishes, with_sown
 from priorwise.results.draws import Draws
 
 # Beyond this a fit takes long enough that nobody would expect `compare` to repeat it.
@@ -36,8 +37,9 @@ _VERSION_1 = {"version": 1, "effects_vary": False, **Limits(False, False, [])._a
 class Trial(Displayed):
     """Germination as a function of treatments, with the dish as the unit of replication.
 
-    `data` has one row per dish, and `trials` is a column or one number. Or it has one row per
-    seed, with yes or no in `successes`, no `trials`, and the `dish` column or columns named.
+    `data` has one row per dish, and `trials` is a column or one number, unless `failures`
+    names the columns of seeds that did not germinate. Or it has one row per seed, with yes or no
+    in `successes`, no `trials`, and the `dish` column or columns named.
     `formula` holds factors, covariates and interactions, as in "genotype * C(temp) + depth".
     `groups` names blocks, lots or species, which are partially pooled, or nests them, as in
     "variety:tray". Each has its own effects and slopes, unless `effects_vary` is False. A curve
@@ -56,6 +58,7 @@ class Trial(Displayed):
         *,
         successes: str,
         trials: str | int | None = None,
+        failures: str | Iterable[str] | None = None,
         formula: str = "1",
         groups: str | Iterable[str] | None = None,
         dish: str | Iterable[str] | None = None,
@@ -66,6 +69,9 @@ class Trial(Displayed):
         floor: bool | float | None = None,
         prior: Priors | None = None,
     ) -> None:
+        data = columns.as_pandas(data)
+        if failures is not None:
+            data, trials = with_sown(data, successes, as_list(failures), trials)
         self.setup = Setup.of(
             read_dishes(data, successes, trials, formula, as_list(groups), as_list(dish)),
             prior,

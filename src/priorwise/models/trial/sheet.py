@@ -62,6 +62,8 @@ def read_dishes(
             raise InputError(
                 f"successes and trials are both {successes}. Give trials= the seeds sown."
             )
+        if trials == 1 and not pd.api.types.is_numeric_dtype(outcome):
+            outcome = pd.Series(columns.outcomes(outcome), data.index, name=outcome.name)
         germinated, sown = columns.successes_and_trials(outcome, _trials(data, trials))
         if dish:
             advice = "Give each dish one row, or name more columns in dish= to tell them apart."
@@ -74,6 +76,20 @@ def read_dishes(
     return FinalCounts(
         labels, germinated, sown, Design(data, formula, version), grouped.reset_index(drop=True)
     )
+
+
+def with_sown(
+    data: pd.DataFrame, successes: str, failures: list[str], trials: object
+) -> tuple[pd.DataFrame, str]:
+    """`data` with a column of the seeds sown, from those that did and did not germinate."""
+    names = [columns.find(data, name) for name in (successes, *failures)]
+    if trials is not None or len(set(names)) < max(len(names), 2):
+        raise InputError(
+            "failures must name other columns than successes, each once, in place of trials=."
+        )
+    name = " + ".join(map(str, names))
+    sown = sum(columns.counts(columns.column(data, each)) for each in names)
+    return data.assign(**{name: sown}), name
 
 
 def _too_many(dishes: int) -> InputError:

@@ -12,7 +12,7 @@ import pandas as pd
 from priorwise.core import cells, origin
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import check_options
-from priorwise.sheets.read_data import read_data, read_table
+from priorwise.sheets.read_data import read_data
 from priorwise.sheets.text import C_COMMENT, read_text, without_comments
 
 _GAPS = ("", "*", "?")
@@ -28,12 +28,12 @@ def read_cases(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     """The cases in a Netica .cas file, or in any file that `read_data` reads, one to a row.
 
     In a .cas file only `*`, `?` and an empty cell are gaps, so `None` and `NA` stay states. Other
-    files take the `options` of `read_data`, and a row with nothing but its name is a case.
+    files take the `options` of `read_data`.
     """
     check_options(options, read_data, "read_cases")
     name = Path(path).name.lower() if isinstance(path, str | os.PathLike) else ""
     if not name.removesuffix(".gz").endswith(".cas"):
-        return read_table(path, rows_may_be_bare=True, **options)
+        return read_data(path, **options)
     if options:
         raise InputError(f"{listed(options)} is for spreadsheets and CSV, not for a .cas file.")
     text = read_text(path)
@@ -53,10 +53,12 @@ def _table(lines: list[str]) -> tuple[pd.DataFrame, list[int]]:
     header = lines[numbers[0] - 1]
     mark = next((mark for mark in _MARKS if mark in header), "\t")
     names = _split(header, mark)
-    first = _split(lines[numbers[1] - 1], mark)
-    # Headings may hold spaces only in a file that single tabs or commas divide throughout.
-    if mark == "\t" and (len(names) == 1 or not all(names) or len(first) != len(names)):
-        names = _split(header, None)
+    if mark == "\t":
+        # Netica divides at any spaces and tabs. Headings hold spaces only if that does not fit.
+        words, first = _split(header, None), _split(lines[numbers[1] - 1], mark)
+        fits = all(len(_split(lines[number - 1], None)) == len(words) for number in numbers)
+        if fits or len(names) == 1 or not all(names) or len(first) != len(names):
+            names = words
     names = [cells.tidy(name) for name in names]
     for name, count in Counter(names).items():
         if count > 1 or not name:

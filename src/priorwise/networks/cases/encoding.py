@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from priorwise.core import cells, origin
 from priorwise.core.arrays import Positions
-from priorwise.core.columns import name_rows
+from priorwise.core.columns import as_pandas, name_rows
 from priorwise.core.errors import InputError, listed, unknown, warn
 from priorwise.networks.cases.case_files import read_cases
 from priorwise.networks.nodes.findings import Finding, Labels, StateReader
@@ -46,7 +46,7 @@ def load(cases: Cases | LoadedCases, labels: Labels | None = None) -> LoadedCase
         return cases
     if isinstance(cases, str | os.PathLike):
         cases = _read(cases, labels)
-    if isinstance(cases, pd.DataFrame):
+    if isinstance(cases := as_pandas(cases), pd.DataFrame):
         return LoadedCases(cases, [(name, column.array) for name, column in cases.items()])
     if not isinstance(cases, Mapping):
         raise InputError(
@@ -218,7 +218,7 @@ def _distinct_cells(node: StateReader, values: Any) -> tuple[Positions, list[Any
         return _factorised(values)
     parsed = pd.to_numeric(pd.Series(values), errors="coerce")
     numbers, edges = parsed.to_numpy(dtype=float, na_value=np.nan), node.table.edges
-    if values.dtype == np.float32:
+    if values.dtype in (np.float32, pd.Float32Dtype()):
         # 0.7 in single precision lies just below the edge 0.7 in double.
         edges = tuple(np.array(edges, np.float32).tolist())
     positions = bins(edges, numbers)

@@ -14,6 +14,7 @@ from priorwise.core.errors import InputError
 from priorwise.models.protocol import Picture
 from priorwise.plots import panels, style
 from priorwise.plots.intervals import interval_name, row_labels
+from priorwise.plots.scores import steps
 from priorwise.results import labels as labelling
 
 MAX_POINTS = 200
@@ -123,13 +124,8 @@ def _dishes(ax: Axes, observed: pd.DataFrame, axis: Any, turn: int) -> None:
 
 
 def _steps(ax: Axes, observed: pd.DataFrame, axis: Any, turn: int) -> None:
-    """One line for all the dishes. Each starts from nothing, after a break."""
-    firsts = np.flatnonzero(np.diff(observed["dish"], prepend=-1))
-    x, y = (
-        np.insert(values, np.repeat(firsts, 2), np.tile([np.nan, 0], len(firsts)))
-        for values in (_along(observed, axis), observed["share"].to_numpy())
-    )
-    ax.plot(x, y, ".-", drawstyle="steps-post", color=style.PALETTE[turn], lw=0.6, ms=3, alpha=0.55)
+    dish, share = observed["dish"].to_numpy(), observed["share"].to_numpy()
+    steps(ax, dish, _along(observed, axis), share, turn)
 
 
 def _along(table: pd.DataFrame, axis: Any) -> Floats:

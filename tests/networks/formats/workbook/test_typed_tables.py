@@ -10,6 +10,11 @@ RAIN = "Rain\nlow,high\n0.3,0.7\n"
 SOIL = "Soil\n0,1\n0.6,0.4\n"
 ROWS = "low,0,0.1,0.9\nlow,1,0.2,0.8\nhigh,0,0.5,0.5\nhigh,1,1,0\n"
 COVER = "Cover\nRain,Soil,good,poor\n" + ROWS
+SIDEWAYS = "Cover\nRain,low,low,high,high\nSoil,0,1,0,1\ngood,.1,.2,.5,1\npoor,.9,.8,.5,0\n"
+LONG = (
+    "low,0,good,.1\n,,poor,.9\nlow,1,poor,.8\nlow,1,good,.2\n"
+    "high,0,good,.5\nhigh,0,poor,.5\n,1,good,1\n,,poor,0\n"
+)
 
 
 def sheet(rain=RAIN, cover=COVER):
@@ -51,6 +56,15 @@ TYPED = {
     "any order and case": sheet(cover=COVER[:26] + "".join(ROWS.upper().splitlines(True)[::-1])),
     "totals": sheet(cover="Cover\nRain,Soil,good,poor,Total\n" + after_each(ROWS, ",1")),
     "notes": sheet(cover="Cover\nRain,Soil,good,poor,Notes\n" + after_each(ROWS, ",a guess")),
+    "totals in another language": sheet(
+        cover="Cover\nRain,Soil,good,poor,Summe\n" + after_each(ROWS, ",1")
+    ),
+    "states down the side": sheet(cover=SIDEWAYS),
+    "the same, with repeats left blank": sheet(
+        cover=SIDEWAYS.replace("low,low,high,high", "low,,high,")
+    ),
+    "one probability to a row": sheet(cover="Rain,Soil,Cover,P\n" + LONG),
+    "the same, under any heading": sheet(cover="Rain,Soil,Cover,Anteil\n" + LONG),
     "header repeated": sheet().replace("high,0,", "Rain,Soil,good,poor\nhigh,0,"),
 }
 
@@ -97,6 +111,27 @@ def test_a_state_may_be_called_total_or_like_a_node(read):
     )
     assert net.tables["Loss"].states == ("None", "Part", "Total")
     assert net.tables["Sky"].states == ("Rain", "Sun")
+
+
+@pytest.mark.parametrize(
+    "table", ["Rain,low,high\nyes,.9,.1\nno,.1,.9", "Rain,yes,no\nlow,.9,.1\nhigh,.1,.9"]
+)
+def test_the_parents_states_show_which_way_a_symmetric_table_lies(read, table):
+    fire = read(f"Fire\n{table}\n\n{RAIN}", ".csv").tables["Fire"]
+    assert (fire.states, fire.parents) == (("yes", "no"), ("Rain",))
+
+
+@pytest.mark.parametrize(
+    ("cover", "message"),
+    [
+        (SIDEWAYS.replace(".8", ".7"), "cell C12, for Cover.*sum to 0.9"),
+        ("Rain,Soil,Cover,P\n" + LONG.replace(".8", ".7"), "cell D13, for Cover.*sum to 0.9"),
+        ("Rain,Soil,Cover,P\n" + LONG.replace(",,poor,0\n", ""), "cell B16: .* one row for each"),
+    ],
+)
+def test_faults_in_other_layouts_name_their_cell(read, cover, message):
+    with pytest.raises(pw.InputError, match=message):
+        read(sheet(cover=cover), ".csv")
 
 
 def test_a_utility(read):

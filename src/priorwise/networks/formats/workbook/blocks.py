@@ -7,7 +7,7 @@ from priorwise.core import cells
 from priorwise.core.errors import InputError
 from priorwise.networks.formats.workbook.rows import Line, readings
 
-_PROBABILITY = {"p", "prob", "probability", "probabilities", "prior", "belief", "percent", ""}
+PROBABILITY = {"p", "prob", "probability", "probabilities", "prior", "belief", "percent", ""}
 
 
 @dataclass
@@ -87,7 +87,7 @@ def _transposed(block: TypedTable) -> TypedTable:
     heading = cells.folded(header.values[right]).partition("(")[0].strip(" .%")
     if readings(header.values[right]) and not readings(header.values[left]):
         rows, name = [header, *rows], block.name
-    elif heading in _PROBABILITY:
+    elif heading in PROBABILITY:
         name = header.text(left)
     else:
         return block
@@ -96,7 +96,7 @@ def _transposed(block: TypedTable) -> TypedTable:
         if line.filled[0] != left or math.isnan(line.number(right, proportion=True)):
             raise InputError(f"{line.place()}: this row needs a state and its probability.")
     states, entries = (
-        _Column(
+        Rearranged(
             header.sheet,
             rows[0].row,
             [line.values[column] for line in rows],
@@ -109,8 +109,8 @@ def _transposed(block: TypedTable) -> TypedTable:
 
 
 @dataclass(frozen=True)
-class _Column(Line):
-    """A column that stands for a row, and knows where its cells really are."""
+class Rearranged(Line):
+    """Cells that stand for a row, and know where they really are."""
 
     places: list[str]
 

@@ -18,7 +18,7 @@ from priorwise.networks.nodes.rows import State, normalised
 from priorwise.sheets.cell_codes import column_letters
 from priorwise.sheets.grids import Grid
 
-_DITTO = ("", '"', "''", "ditto", "\N{DITTO MARK}")
+_DITTO = ("", "ditto", *cells.DITTO_MARKS)
 
 
 @dataclass(frozen=True)

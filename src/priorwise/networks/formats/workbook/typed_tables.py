@@ -8,6 +8,7 @@ from priorwise.core import cells
 from priorwise.core.errors import InputError, unknown
 from priorwise.networks.formats.drafts import Contents, Draft
 from priorwise.networks.formats.workbook.blocks import TypedTable, blocks_of
+from priorwise.networks.formats.workbook.other_layouts import turned, widened
 from priorwise.networks.formats.workbook.rows import Line, TableRows, readings
 
 _NOT_NAMES = {"", "state", "states", "node", "variable"}
@@ -39,11 +40,34 @@ def add_tables(sheets: Mapping[str, list[Line]], contents: Contents) -> None:
             "no table was found. Each needs the node's name, then a header of its parents and its "
             "states, then rows of probabilities."
         )
+    blocks = _upright(blocks, contents)
     names = _names(blocks)
     known = [*(draft.name for draft in contents.drafts), *names]
     spellings = {cells.folded(name): name for name in known} | {name: name for name in known}
     for (block, _), name in zip(blocks, names, strict=True):
         contents.drafts.append(_draft(block, name, spellings))
+
+
+def _upright(
+    blocks: list[tuple[TypedTable, str]], contents: Contents
+) -> list[tuple[TypedTable, str]]:
+    """Each table with a row for each combination of parents, and a column for each state."""
+
+    def may_be_called(block: TypedTable, sheet: str) -> set[str]:
+        titles = [line.text(line.filled[0]) for line in block.titles if len(line.filled) == 1]
+        return {cells.folded(_bare(name)) for name in (block.name, sheet, *titles)} - {""}
+
+    blocks = [(widened(block, may_be_called(block, sheet)), sheet) for block, sheet in blocks]
+    # Turning one table can show the states that settle another.
+    for _ in blocks:
+        labels = {cells.folded(d.name): set(map(cells.folded, d.states)) for d in contents.drafts}
+        for block, sheet in blocks:
+            headings = {cells.folded(block.header.values[at]) for at in block.header.filled}
+            labels |= dict.fromkeys(may_be_called(block, sheet), headings)
+        before, blocks = blocks, [(turned(block, labels), sheet) for block, sheet in blocks]
+        if all(old is new for (old, _), (new, _) in zip(before, blocks, strict=True)):
+            break
+    return blocks
 
 
 def _bare(title: str) -> str:
@@ -179,7 +203,8 @@ def _without_extras(block: TypedTable, start: int) -> range:
             return heading in _NOTES
         # A state may be called Total too, but then the others do not add up without it.
         sums = (_mean_sum(block, columns) for columns in ([column], range(start, column)))
-        return heading in _TOTALS and all(_is_one_or_100(total, within=0.2) for total in sums)
+        within = 0.2 if heading in _TOTALS else 0.001
+        return all(_is_one_or_100(total, within=within) for total in sums)
 
     filled = {column for line in [header, *block.rows] for column in line.filled if column >= start}
     *others, last = sorted(filled)

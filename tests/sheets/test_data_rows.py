@@ -28,18 +28,13 @@ def read(tmp_path):
     [
         ("Trial 1\n\na,b\n1,2\n3,4\n", "a b", 2),
         ("Trial 1\na,b\n1,2\n", "a b", 1),
-        ("Trial 1, May\n\na,b\n1,2\n3,4\n", "a b", 2),
-        ("Trial 1, May, room 4, by AB\n\na,b\n1,2\n3,4\n5,6\n", "a b", 3),
-        ("By,AB\nOn,Monday\n\na,b\n1,2\n3,4\n5,6\n", "a b", 3),
         ("By,AB\nSeeds,50\nRoom,4\nOn,Monday\na,b,c\nx,1,2\ny,3,4\n", "a b c", 2),
         ("By,AB\nOn,Monday\na,b,c\nx,y,z\nx,y,w\n", "a b c", 2),
         ("Trial 1\n\na\n1\n2\n3\n", "a", 3),
         ("a\nx\ny\nx\n", "a", 3),
         ("Dish,Seeds,Seeds\nid,up,sown\nx,1,2\ny,3,4\n", "id up sown", 2),
         ("Dish,Seeds,\nid,up,sown\nx,1,2\ny,3,4\n", "id up sown", 2),
-        (",Day,\nlot,1,2\nA,1,2\nB,3,4\n", "lot 1 2", 2),
         ("lot,a,b,c\nx,,,\ny,1,2,3\nz,1,2,3\n", "lot a b c", 3),
-        ("Details,Values,,\nlot,1,2,3\nA,1,2,0\nB,3,4,0\n", "lot 1 2 3", 2),
         ("Lot,Day,Day,Day\nlot,1,2,3\nA,1,2,0\nB,3,4,0\n", "lot 1 2 3", 2),
         ("lot,dish,Day,,\n,,1,2,3\nA,1,0,2,0\nB,2,3,4,0\n", "lot dish 1 2 3", 2),
         ("1,2,3\n1,2,3\n0,0,4\n", "1 2 3", 2),
@@ -57,8 +52,10 @@ def read(tmp_path):
         ("a,b,c\nx,NA,NA\n\ny,1,2\nz,1,2\n", "a b c", 3),
         ("a,b,c,d,e\nx,1,,,\ny,1,2,,\nz,1,2,3,4\n", "a b c d e", 3),
         ("Rain,Wind\nRain,Wind\nNo rain,Wind\nRain,Wind\n", "Rain Wind", 3),
-        ("lot,temp,sown\n,(°C),seeds\nA,20,50\nB,25,50\n", "lot temp sown", 2),
-        ("lot,temp,sown\n,-,-\nA,20,50\nB,25,50\n", "lot temp sown", 2),
+        ("Trial 1, May\n\na,b,c\nx,1,2\n", "a b c", 1),
+        ("Sex,Fire,Depth\nM,no,\nF,yes,3\nM,yes,40\n", "Sex Fire Depth", 3),
+        (",,up\nPoa,control,12\nPoa,GA,14\nLolium,control,20\n", "columnA columnB up", 3),
+        ("treat,2,4,7\nA,3,12,6\n\nTreat,2,4,7\nB,1,2,6\n", "treat 2 4 7", 2),
         ("lot,n\nA,1\nB,2\n\nlot,n\nC,3\nD,4\n", "lot n", 4),
     ],
 )
@@ -73,7 +70,6 @@ def test_the_header_is_found(read, text, names, rows):
     [
         "Total,,45,200\n",
         "TOTAL,all,45,200\n",
-        "Total,,44,200\n",
         "\nMean,,11.3,50\nSD,,8.1,8.2\n",
         "Mean,all,11.25,50\nSD,all,8.1,8.2\n",
         ",,45,200\n",
@@ -97,12 +93,12 @@ def test_subtotals_are_left_out(read):
 
 
 def test_skipping_one_row_does_not_let_the_totals_in(read):
-    with pytest.warns(pw.ReliabilityWarning, match="left out row 6"):
-        assert len(read(TABLE + "Total,,45,200\n", skip_rows=[2])) == 3
+    with pytest.raises(pw.InputError, match=r"row 6 .* looks like a total"):
+        read(TABLE + "Total,,45,200\n", skip_rows=[2])
 
 
 def test_totals_that_do_not_add_up_are_refused(read):
-    with pytest.raises(pw.InputError, match=r"row 6 of trial.csv looks like a row of totals"):
+    with pytest.raises(pw.InputError, match=r"row 6 of trial.csv .* looks like a total"):
         read(TABLE + "Total,all,44,190\n")
     assert len(read(TABLE + "Total,all,44,190\n", skip_rows=[])) == 5
 
@@ -131,3 +127,62 @@ def test_the_header_row_can_be_given(read):
     pd.testing.assert_frame_equal(read("w,x,y,z\n" + TABLE, header_row=2), EXPECTED)
     with pytest.raises(pw.InputError, match="header_row is 2, but that row"):
         read("title\n\n" + TABLE, header_row=2)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Trial 1, May\n\na,b\n1,2\n3,4\n", "a b"),
+        ("By,AB\nOn,Monday\n\na,b\n1,2\n3,4\n", "a b"),
+        ("lot,temp,sown\n,(°C),seeds\nA,20,50\nB,25,50\n", "lot temp sown"),
+        ("lot,a,b\nA,1,2\nBlock 2\nlot,a,b\nB,3,4\n", "lot a b"),
+    ],
+)
+def test_no_row_that_could_be_data_goes_without_a_word(read, text, names):
+    with pytest.warns(pw.ReliabilityWarning, match=r"row \d"):
+        data = read(text)
+    assert (list(data), len(data)) == (names.split(), 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",Day,\nlot,1,2\nA,1,2\nB,3,4\n",
+        "treat,Germinated,,,\nA,1,5,9,12\nB,2,4,9,13\nC,0,3,3,3\n",
+        "site,Size,Fire,\nA,S,yes,wet year\nB,L,no,dry\nC,M,no,grazed\nD,M,no,mown\n",
+    ],
+)
+def test_a_row_that_could_be_the_header_or_data_is_a_question(read, text):
+    with pytest.raises(pw.InputError, match="header_row=1 or header_row=2"):
+        read(text)
+    assert len(read(text, header_row=1)) == len(read(text, header_row=2)) + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        (TABLE + "Total,,44,200\n", 6),
+        ("lot,dish,n\nA,1,10\nA,2,12\nA,Total,22\nB,1,20\nB,2,22\nB,Total,43\n", 7),
+        ("Date,2024-05-03,2024-05-05,2024-05-08\nDay,2,4,7\nP1,3,12,6\nP2,0,7,3\n", 2),
+        ("treat,2,4,7\nA,3,12,6\nA,2,1,6\n\ntreat,2,5,8\nB,1,2,6\n", 5),
+        ("lot,temp,sown\nName,Grad,Samen\nA,20,50\nB,25,50\n", 2),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*left out")
+def test_a_row_that_only_looks_odd_is_a_question(read, text, row):
+    with pytest.raises(pw.InputError, match=rf"skip_rows=\[{row}\].*keep_rows=\[{row}\]"):
+        read(text)
+    assert len(read(text, keep_rows=row)) == len(read(text, skip_rows=row)) + 1
+
+
+def test_totals_may_stand_above_their_rows(read):
+    with pytest.warns(pw.ReliabilityWarning, match=r"skip_rows=\[2\]"):
+        pd.testing.assert_frame_equal(read(TABLE.replace("P1", "Alle,,45,200\nP1")), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    "counts", ["0,2,1\nTotal darkness,,0,,2", "10,20,5\nTotal darkness,,12,20,5"]
+)
+def test_total_darkness_is_a_treatment(read, counts):
+    text = f"light,PAR,D2,D4,D7\nlight,200,0,2,1\nlight,200,1,2,2\nTotal darkness,,{counts}\n"
+    assert len(read(text)) == 4

@@ -1,0 +1,1 @@
+"""Turning each layout of score sheet into the fields of a Scores."""
