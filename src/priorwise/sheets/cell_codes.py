@@ -30,6 +30,13 @@ class Texts:
             return self.array[int(codes)].as_py()
         return self.array.take(codes).to_numpy(zero_copy_only=False)
 
+    @cached_property
+    def is_word(self) -> Mask:
+        """Which texts start with a letter, and are not a way to write infinity."""
+        start = pc.utf8_slice_codeunits(self.array, 0, 1)
+        is_infinity = pc.starts_with(pc.ascii_lower(self.array), "inf")
+        return np.asarray(pc.and_not(pc.utf8_is_alpha(start), is_infinity))
+
     def matching(self, pattern: str, codes: Positions | None = None) -> Mask:
         """Which of the texts, or of those with these `codes`, match the whole of an RE2 pattern."""
         if codes is not None:
@@ -42,7 +49,7 @@ class Texts:
 
 @dataclass(frozen=True)
 class CodedSheet:
-    """`codes[row, column]` is a position in the arrays of distinct values.
+    """`codes[row, column]` is a position in the arrays of each column's distinct values.
 
     `point` and `comma` are each value as a number with that decimal mark, or NaN. `value` is the
     first of them that is finite. `typed` is false for what a workbook stores as a number. `rows`
@@ -65,24 +72,26 @@ class CodedSheet:
     def of(cls, sheet: Sheet, name: str) -> "CodedSheet":
         """The rows of `sheet` that are not empty."""
         flat = sheet.cells if sheet.separator else pa.array(map(_as_text, sheet.cells), pa.string())
-        coded = pa.chunked_array(flat.dictionary_encode()).combine_chunks()
-        codes, text = np.asarray(coded.indices, dtype=np.intp), coded.dictionary
+        codes, text = _coded(pa.chunked_array(flat), sheet.height)
         typed = ~np.asarray(pc.starts_with(text, _STORED)) | bool(sheet.separator)
-        untidy = pc.match_substring_regex(text, "^ | $|  |[^ -~]")
+        is_plain = np.asarray(pc.ascii_is_printable(text)) & ~np.asarray(pc.ends_with(text, " "))
+        untidy = ~is_plain | np.asarray(pc.starts_with(text, " "))
+        untidy |= np.asarray(pc.match_substring(text, "  "))
         if np.any(untidy):
             tidied = [cells.tidy(each) for each in text.filter(untidy).to_pylist()]
-            text = pc.replace_with_mask(text, untidy, pa.array(tidied, pa.string()))
+            text = pc.replace_with_mask(text, pa.array(untidy), pa.array(tidied, pa.string()))
             # Cells that differ only by stray spaces get one code.
             same = np.asarray(text.dictionary_encode().indices)
             _, first, merged = np.unique(2 * same + typed, return_index=True, return_inverse=True)
             codes, text, typed = merged[codes], text.take(first), typed[first]
-        point, comma = _numbers(text)
+        texts = Texts(text)
+        point, comma = _numbers(texts)
         comma[~typed] = point[~typed]
         page = cls(
             name,
             np.arange(1, sheet.height + 1),
-            codes.reshape(-1, sheet.height).T,
-            Texts(text),
+            codes.T,
+            texts,
             point,
             comma,
             np.where(np.isfinite(point), point, np.where(np.isfinite(comma), comma, np.nan)),
@@ -131,6 +140,18 @@ def distinct_codes(codes: Positions) -> Positions:
     return np.flatnonzero(is_used)
 
 
+def _coded(flat: Any, height: int) -> tuple[Positions, Any]:
+    """Each column is coded on its own, so that a column of names does not slow the others."""
+    codes = np.empty((len(flat) // height, height), dtype=np.intp)
+    texts, used = [], 0
+    for at, column in enumerate(codes):
+        coded = flat.slice(at * height, height).dictionary_encode().combine_chunks()
+        np.add(np.asarray(coded.indices), used, out=column)
+        texts.append(coded.dictionary)
+        used += len(coded.dictionary)
+    return codes, pa.concat_arrays(texts)
+
+
 def _rows(array: NDArray[Any], which: Any) -> NDArray[Any]:
     """Each column stays in one piece of memory, which makes the work on it far quicker."""
     return array[which] if isinstance(which, slice) else np.asfortranarray(array[which])
@@ -145,11 +166,11 @@ def _as_text(cell: Any) -> str:
     return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
 
 
-def _numbers(text: Any) -> tuple[Floats, Floats]:
+def _numbers(texts: Texts) -> tuple[Floats, Floats]:
     """Each text with a decimal point, and with a decimal comma. Plain ones are done in bulk."""
+    text = texts.array
     point, comma = np.full((2, len(text)), np.nan)
-    texts = Texts(text)
-    at = np.flatnonzero(pc.match_substring_regex(text, r"^(\PL|[iI][nN][fF])"))
+    at = np.flatnonzero(~texts.is_word)
     for pattern, readings in (
         (r"-?\d+", [point, comma]),
         # With three decimals, the mark may be one between thousands.

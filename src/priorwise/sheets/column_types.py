@@ -93,8 +93,9 @@ def _numbered_twice(page: CodedSheet, codes: Positions) -> bool:
 
 def _refuse_labels_made_dates(page: CodedSheet, at: int, given: Positions, name: str) -> None:
     """A spreadsheet turns the label 15/5 into a date, and leaves 25/15 beside it as it was."""
-    is_numeral = page.text.matching(r"\d+([-/.,]\d+)?", given)
-    if not is_numeral.any():
+    numerals = given[~page.text.is_word[given]]
+    numerals = numerals[page.text.matching(r"\d+([-/.,]\d+)?", numerals)]
+    if not len(numerals):
         return
     texts = page.text[given]
     is_date = page.text.matching(r"\d{4}-\d\d-\d\d|\d\d?[-.] ?\pL{3}|\pL{3}-\d\d", given)
@@ -103,6 +104,6 @@ def _refuse_labels_made_dates(page: CodedSheet, at: int, given: Positions, name:
         row = np.isin(page.codes[:, at], given[is_date]).argmax()
         raise InputError(
             f"{page.place(row)}: {name} is the date {page.line(row)[at]!r}, but other rows have "
-            f"{texts[is_numeral][0]!r}. If a spreadsheet made it from a label such as 15/5, format "
+            f"{page.text[numerals[0]]!r}. If a spreadsheet made it from a label such as 15/5, format "
             f"the column as text and type it again. To keep it, say labels=[{name!r}]."
         )

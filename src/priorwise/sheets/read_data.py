@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from priorwise.core import cells, columns, options, origin
 from priorwise.core.errors import InputError, listed, unknown, warn
@@ -130,7 +132,7 @@ def _row_numbers(given: int | Iterable[int] | None, option: str) -> list[int]:
 
 def _without_dittos(body: CodedSheet) -> CodedSheet:
     """A ditto mark stands for the cell above it."""
-    is_ditto = body.text.matching("|".join(cells.DITTO_MARKS))
+    is_ditto = np.asarray(pc.is_in(body.text.array, pa.array(cells.DITTO_MARKS)))
     if not is_ditto.any():
         return body
     rows = np.where(is_ditto[body.codes], 0, np.arange(len(body.rows))[:, None])

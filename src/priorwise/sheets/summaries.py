@@ -18,6 +18,7 @@ _WORD = (
     r"(?i:(sub-?)?total[se]?|sum|somme|summe|gesamt|suma|soma|"
     r"means?|average|avg|moyenne|mittel(wert)?|m[eé]dia|promedio)\.?:?"
 )
+_WITH_WORD = f"(.* )?{_WORD}( .*)?"
 _STATISTIC = r"(?i:n|median|s\.?[de]|sem|std?\.? ?(dev|err)\w*|cv|m(in|ax)(imum)?)\W*"
 
 
@@ -71,8 +72,8 @@ class _Search:
             if (uses > 1).sum() <= 3 < (uses == 1).sum() and not body.is_number[codes[0]]:
                 marks |= np.bincount(codes)[codes] > 1
         self._marks &= self._marks[:SAMPLE].mean(axis=0) < 0.6
-        self._has_word = self._labelled(rf"(.* )?{_WORD}( .*)?")
-        self._is_word = self._labelled(_WORD) if self._has_word.any() else self._has_word
+        self._has_word = self._labelled(_WITH_WORD)
+        self._is_word = self._labelled(_WORD)
         self._is_statistic = self._labelled(_STATISTIC)
 
     def likeliest(self) -> Verdict:
@@ -83,7 +84,9 @@ class _Search:
     def _labelled(self, pattern: str) -> Mask:
         """The rows with such a label. One that fills a block of rows is a treatment's."""
         found, codes = np.zeros(len(self._kept), dtype=bool), self._body.codes
-        if (is_such := self._body.text.matching(pattern)).any():
+        # One search serves all the patterns in a sheet that has none of them.
+        has_any = self._body.text.matching(f"{_WITH_WORD}|{_STATISTIC}").any()
+        if has_any and (is_such := self._body.text.matching(pattern)).any():
             changes = np.diff(codes, axis=0, prepend=-1, append=-1) != 0
             found = (is_such[codes] & changes[1:] & changes[:-1]).any(axis=1)
         return found & ~self._kept

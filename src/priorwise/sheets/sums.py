@@ -3,9 +3,10 @@
 Any row may match by chance, so evidence is in bits: each one halves that chance.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from priorwise.core.arrays import Floats, Mask, Positions
 
@@ -28,7 +29,9 @@ class Sums:
     """`values` has the axes (row, column), with NaN where there is no number."""
 
     def __init__(self, values: Floats) -> None:
-        self._values, self._running = values, _running(values)
+        self._values, given = values, ~np.isnan(values.T)
+        # These add up to the sums and the counts. They have the axes (column, row).
+        self._terms = np.where(given, values.T, 0), given
 
     def evidence(self, rows: Positions, not_data: Positions) -> Evidence:
         """For each of `rows`, against the data above it. Both lists are in order."""
@@ -74,20 +77,16 @@ class Sums:
         # This many rows that are not data lie above the run.
         earlier = np.searchsorted(run, rows - above)
         start, stop = np.append(0, not_data + 1)[earlier], rows - (above - earlier)
-        running, others = self._running, _running(self._values[not_data])
-        blocks = [
-            running[:, stop] - others[:, earlier],
-            running[:, stop] - running[:, start],
-            running[:, stop] - running[:, start + (start > 0)],
-        ]
-        total, size = np.stack(blocks, axis=1)
-        return total, size
+        edges, found = np.stack([stop, start, start + (start > 0)]), []
+        for terms in self._terms:
+            to_stop, *to_starts = _before(terms, edges)
+            found.append(to_stop - np.stack([_before(terms[:, not_data], earlier), *to_starts]))
+        return found[0], found[1]
 
 
-def _running(values: Floats) -> Floats:
-    """The sum and the count of the numbers above each row, and above the end."""
-    running = np.zeros((2, values.shape[1], len(values) + 1))
-    given = ~np.isnan(values.T)
-    np.cumsum(np.where(given, values.T, 0), axis=1, out=running[0, :, 1:])
-    np.cumsum(given, axis=1, out=running[1, :, 1:])
-    return running.transpose(0, 2, 1)
+def _before(terms: NDArray[Any], edges: Positions) -> Floats:
+    """Each column's sum above each of the rows `edges`, with the columns on the last axis."""
+    cuts = np.union1d(0, edges)
+    pieces = np.add.reduceat(terms[:, : cuts[-1]], cuts[:-1], axis=1, dtype=float)
+    running = np.vstack([np.zeros(len(terms)), pieces.T.cumsum(axis=0)])
+    return running[np.searchsorted(cuts, edges)]
