@@ -76,6 +76,15 @@ def test_a_peak_where_dishes_do_not_vary_is_integrated(up, sown):
     assert pw.cross_check(pw.sample(trial, seed=1)).passed
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_run_that_misses_a_long_tail_passes(altered, seed):
+    """One draw in 360 is above a half, so a thousand effective draws have none 6% of the time."""
+    trial = pw.Trial(pd.DataFrame({"up": [7, 1, 6, 2]}), successes="up", trials=25)
+    fit = pw.sample(trial, seed=seed)
+    unlucky = altered(fit, "posterior", "germination_coefficients", lambda at: at.clip(max=-0.4))
+    assert pw.cross_check(unlucky).passed
+
+
 def test_no_independent_answer_is_no_pass(trial_fit):
     check = pw.cross_check(trial_fit)
     assert (check.outcome, bool(check)) == ("not made", False)

@@ -72,7 +72,7 @@ def test_a_response_that_rises_from_its_control_gets_a_floor():
 
 def test_far_doses_do_not_tighten_the_prior():
     fit = fitted(sheet(DOSES, 0.9 * special.expit(3 - DOSES / 5)))
-    with pytest.warns(pw.ReliabilityWarning, match="nothing was tested between x 10 and 30"):
+    with pytest.warns(pw.ReliabilityWarning, match="Nothing was tested between x 10 and 30"):
         assert_holds(fit.estimate("crossing", share=0.45), 15, 6)
 
 

@@ -155,8 +155,12 @@ def _errors(
         scaled = (draws - truth["mean"]) / truth["sd"]
         squares = (scaled - scaled.mean()) ** 2
         errors["mean"] = scaled.mean() * np.sqrt(bulk), bulk
+        # Draws that happen to miss a long tail understate their own error. The reference has it.
+        spread = squares.std() / squares.mean()
+        if isinstance(reference, Draws):
+            spread = max(spread, np.std(((reference.draws - truth["mean"]) / truth["sd"]) ** 2))
         # On the log scale the variance's error is nearer to normal.
-        error = squares.std() / squares.mean() / np.sqrt(ess(squares))
+        error = spread / np.sqrt(ess(squares))
         errors["sd"] = np.log(squares.mean()) / error, ess(squares)
     # An interval's end is judged by the share of draws beyond the independent one.
     for end, sign, beyond, expected in (
@@ -171,5 +175,8 @@ def _errors(
 
 
 def _share_z(share: float, expected: float, size: float) -> float:
-    """The difference in standard errors, on the scale that makes a binomial's variance constant."""
-    return 2 * np.sqrt(size) * (np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(expected)))
+    """The signed root of the binomial deviance, which stays near normal for a rare event."""
+    # A tenth of a draw cannot be told from none.
+    share, expected = np.clip([share, expected], 0.1 / size, 1 - 0.1 / size)
+    deviance = 2 * size * special.kl_div([share, 1 - share], [expected, 1 - expected]).sum()
+    return float(np.sign(share - expected) * np.sqrt(max(deviance, 0)))
