@@ -1,10 +1,13 @@
 """Simulated time courses, counted daily. Dishes vary by 0.25 logits, and by 7% in speed."""
 
 import numpy as np
+import pandas as pd
 from calibration_simulation import (
     DAYS,
     Experiment,
+    average,
     course,
+    difference,
     dish_shares,
     estimate,
     layout,
@@ -60,10 +63,10 @@ def two_flushes(rng):
     return one_curve(rng, curve, 0.85, ["t50"], days=np.arange(2, 29, 2))
 
 
-def lag(rng):
+def lag(rng, **options):
     """Nothing comes for five days, and then a steady share of the rest each day."""
     curve = stats.expon(5, 3).cdf
-    return one_curve(rng, curve, 0.85, ["t50", "t90"], days=np.arange(1, 29), seeds=50)
+    return one_curve(rng, curve, 0.85, ["t50", "t90"], days=np.arange(1, 29), seeds=50, **options)
 
 
 def wrong_timing(rng):
@@ -105,6 +108,43 @@ def dark_dishes(rng):
         {
             "final germination": estimate(final, "germination", time=14),
             "t50 in the light": estimate(4, "t50", at={"light": "light"}),
+        },
+    )
+
+
+def mouldy_seeds(rng):
+    """At each of the first five counts, a tenth of the seeds that are left is taken out."""
+    curve, rows = stats.fisk(5, scale=5), []
+    for dish, share in enumerate(dish_shares(rng, np.full(4, 0.8), DISH_SD)):
+        times = curve.rvs(50, rng) * rng.lognormal(0, SPEED_SD)
+        times[rng.random(50) > share] = np.inf
+        for day in DAYS:
+            up, out = times <= day, rng.random(len(times)) < 0.1 * (day <= 5)
+            rows.append([dish, day, up.sum(), (out & ~up).sum()])
+            times = times[~up & ~out]
+    sheet = pd.DataFrame(rows, columns=["dish", "day", "new", "out"])
+    counts = {"time": "day", "count": "new", "counts": "new", "removed": "out", "dish": "dish"}
+    model = pw.TimeCourse(pw.Scores.long(sheet, trials=50, **counts))
+    return Experiment(model, {"maximum": estimate(0.8, "maximum"), "t50": estimate(5, "t50")})
+
+
+def accessions(rng):
+    """Eight accessions, each with its own response to chilling, in two dishes of 25."""
+    sheet, sides = layout(accession=8, chill=["no", "yes"], dish=2), np.array([-0.5, 0.5])
+    logits = rng.normal(0.5, 0.8, (8, 1)) + rng.normal(0.8, 0.5, (8, 1)) * sides
+    t50 = np.exp(rng.normal(np.log(6), 0.3, (8, 1)) + rng.normal(-0.3, 0.15, (8, 1)) * sides)
+    own, days = np.repeat(t50.ravel(), 2) * rng.lognormal(0, SPEED_SD, 32), np.arange(2, 29, 2)
+    curves = loglogistic(own, np.repeat(rng.lognormal(np.log(6), 0.25, 8), 4), days)
+    shares = expit(rng.normal(np.repeat(logits.ravel(), 2), DISH_SD))
+    overall = average(0.5 + 0.8 * sides, np.sqrt(0.8**2 + 0.5**2 / 4 + DISH_SD**2))
+    each = {"by": ["accession", "chill"]}
+    return Experiment(
+        course(rng, sheet, 25, shares, curves, days, formula="chill", groups="accession"),
+        {
+            "average effect on the maximum": difference(overall[1] - overall[0], "no", "maximum"),
+            "effect on t50": difference(np.diff(6 * np.exp(-0.3 * sides)), "no", "t50"),
+            "each maximum": estimate(average(logits, DISH_SD).ravel(), "maximum", **each),
+            "each t50": estimate(t50.ravel(), "t50", **each),
         },
     )
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 import calibration_courses as courses
+import calibration_thresholds as thresholds
 import calibration_trials as trials
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ class Design(NamedTuple):
 _DOSES = [0, 1, 3, 10, 30, 100, 300, 1000]
 DESIGNS = {
     "four dishes, 50%, SD 0": Design(partial(trials.four_dishes, truth=0.5, sd=0)),
-    "four dishes, 50%, SD 1": Design(partial(trials.four_dishes, truth=0.5, sd=1)),
+    "four dishes, 50%, SD 1": Design(partial(trials.four_dishes, truth=0.5, sd=1), "thin"),
     "four dishes, 98%, SD 0.5": Design(partial(trials.four_dishes, truth=0.98, sd=0.5)),
     "twelve treatments": Design(trials.twelve_treatments),
     "one patchy treatment": Design(trials.one_patchy),
@@ -72,6 +73,16 @@ DESIGNS = {
     "salt series over time": Design(courses.salt_series),
     "course stopped at 80%": Design(partial(courses.stopped, done=0.8), "thin"),
     "dark dishes": Design(courses.dark_dishes),
+    "a lag, with its curve": Design(partial(courses.lag, curve="lagged")),
+    "mouldy seeds removed": Design(courses.mouldy_seeds),
+    "accessions over time": Design(courses.accessions),
+    "dead or dormant": Design(trials.dead_or_dormant),
+    "bell-shaped optimum": Design(trials.optimum, "outside"),
+    "threshold: hydrotime": Design(thresholds.hydrotime),
+    "threshold: a dormant lot": Design(partial(thresholds.hydrotime, base=-0.05), "thin"),
+    "threshold: thermal time": Design(thresholds.thermal_time),
+    "threshold: hydrothermal time": Design(thresholds.hydrothermal_time),
+    "threshold: toxic salt": Design(thresholds.toxic_salt, "misfit"),
 }
 
 

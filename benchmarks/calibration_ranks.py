@@ -6,7 +6,7 @@ value of its variables. If model and sampler are right, each truth has a uniform
 
 import numpy as np
 import pandas as pd
-from calibration_simulation import beta_binomial, layout, loglogistic, scores
+from calibration_simulation import DAYS, beta_binomial, layout, loglogistic, scores
 from scipy import special, stats
 
 import priorwise as pw
@@ -98,6 +98,26 @@ def time_course(rng):
     }
 
 
+def hydrotime(rng):
+    """Five water potentials, each in two dishes of 25 that are counted daily for 14 days."""
+    sheet, shift_sd = layout(psi=np.linspace(0, -1, 5), dish=2), abs(rng.normal(0, 0.15))
+    shifts, dish_sd = rng.normal(0, shift_sd, 10), abs(rng.normal(0, 0.25))
+    centres = [special.logit(0.8), np.log(0.5 * 14 / 4), -0.8, np.log(0.25)]
+    maximum, log_time, base, log_sd = values = rng.normal(centres, [2, 1.5, 1, 0.8])
+    z = (sheet[["psi"]].to_numpy() - np.exp(log_time + shifts[:, None]) / DAYS - base) / np.exp(
+        log_sd
+    )
+    curves = 0.999 * special.ndtr(z) + 0.001 * DAYS / (DAYS + 14 / 4)
+    germinated = beta_binomial(rng, 25, special.expit(maximum) * curves[:, -1], dish_sd)
+    # A series with no germination is refused.
+    if not germinated.any():
+        return hydrotime(rng)
+    new = rng.multinomial(germinated, np.diff(curves, prepend=0) / curves[:, -1:])
+    model = pw.Threshold(scores(new, sheet, 25), water="psi")
+    truth = dict(zip(model.reported, values[:, None], strict=False))
+    return model, truth | {"dish_t50_sd": shift_sd, "dish_effects": shifts, "dish_sd": dish_sd}
+
+
 CASES = {
     case.__name__: case
     for case in (
@@ -106,6 +126,7 @@ CASES = {
         grouped_trial,
         curve_with_a_ceiling,
         time_course,
+        hydrotime,
         wrong_likelihood,
     )
 }

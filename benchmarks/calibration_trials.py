@@ -11,7 +11,9 @@ from calibration_simulation import (
     layout,
     trial,
 )
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
+
+import priorwise as pw
 
 DISH_SD = 0.25
 
@@ -60,7 +62,8 @@ def storage(rng, viable):
     shares = dish_shares(rng, viable * ndtr(3 - sheet["years"].to_numpy() / 4), DISH_SD)
     p50 = 4 * (3 - ndtri(0.5 / viable))
     model = trial(rng, sheet, 50, shares, formula="years", link="probit")
-    return Experiment(model, {"p50": estimate(p50, "crossing")})
+    line = {"Ki": estimate(3, "Ki"), "sigma": estimate(4, "sigma")}
+    return Experiment(model, {"p50": estimate(p50, "crossing"), **line})
 
 
 def lots_age(rng):
@@ -187,3 +190,25 @@ def lopsided_optimum(rng):
     shares = dish_shares(rng, np.repeat(truth, 4), DISH_SD)
     model = trial(rng, layout(temp=temp, dish=4), 50, shares, formula="poly(temp, 2)")
     return Experiment(model, {"germination": estimate(truth, at={"temp": temp})})
+
+
+def dead_or_dormant(rng):
+    """Soaking breaks dormancy and brings mould. Mouldy dishes also germinate less of the rest."""
+    sheet, viable, up = layout(soak=["dry", "wet"], dish=4), np.array([0.9, 0.6]), [0.25, 0.9]
+    luck = rng.normal(0, DISH_SD, 8)
+    alive = rng.binomial(50, expit(np.repeat(logit(viable), 4) + luck))
+    germinated = rng.binomial(alive, expit(np.repeat(logit(up), 4) + luck))
+    sheet = sheet.assign(germinated=germinated, dead=50 - alive)
+    model = pw.Trial(sheet, successes="germinated", trials=50, nonviable="dead", formula="soak")
+    luck = np.random.default_rng(0).normal(0, DISH_SD, (100_000, 1))
+    viable, up = expit(logit(viable) + luck), expit(logit(up) + luck)
+    truths = {"viability": viable, "germination": viable * up, "dormancy": viable * (1 - up)}
+    return Experiment(model, {name: estimate(of.mean(0), name) for name, of in truths.items()})
+
+
+def optimum(rng):
+    """A bell-shaped response to temperature, which is no parabola in logits."""
+    sheet, best = layout(temp=np.arange(5, 36, 5), dish=3), rng.uniform(16, 24)
+    shares = dish_shares(rng, 0.85 * np.exp(-(((sheet["temp"] - best) / 9) ** 2)), DISH_SD)
+    model = trial(rng, sheet, 50, shares, formula="poly(temp, 2)")
+    return Experiment(model, {"the optimum": estimate(best, "optimum")})

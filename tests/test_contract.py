@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.text import Text
+from scipy.special import ndtr
 
 import priorwise as pw
 
@@ -41,21 +42,33 @@ def time_course():
     return pw.TimeCourse(pw.Scores.wide(sheet, counts="cumulative", trials=50), formula="lot")
 
 
+def threshold():
+    days, psi = np.array([1, 2, 3, 5, 8, 14]), np.tile([0, -0.2, -0.4, -0.6], 8)
+    up = np.repeat(SHARES, 8)[:, None] * ndtr((psi[:, None] - 2 / days + 1.5) / 0.2)
+    sheet = pd.DataFrame((100 * up).round(), columns=[f"D{day}" for day in days])
+    sheet = sheet.assign(lot=np.repeat(LABELS, 8), psi=psi)
+    scores = pw.Scores.wide(sheet, counts="cumulative", trials=100)
+    return pw.Threshold(scores, water="psi", formula="lot")
+
+
 def drawn_text(result, **options):
     figure = pw.plot(result, **options).figure
     figure.savefig(io.BytesIO(), dpi=30)
     return "\n".join(text.get_text() for text in figure.findobj(Text))
 
 
-@pytest.mark.parametrize("build", [proportion, trial, time_course])
+@pytest.mark.parametrize(
+    "build", [proportion, trial, time_course, pytest.param(threshold, marks=pytest.mark.courses)]
+)
 def test_a_model_goes_through_every_verb(build, tmp_path):
     fit = pw.sample(build(), seed=1, progress=False)
 
-    estimate = fit.estimate()
+    asked, under = (["maximum"], {"at": {"psi": 0}}) if build is threshold else ([], {})
+    estimate = fit.estimate(*asked)
     summary = estimate.summary()
     assert list(summary) == COLUMNS
     assert summary.loc[LABELS, "median"].to_numpy() == pytest.approx(SHARES, abs=0.03)
-    new = fit.predict(trials=100)
+    new = fit.predict(trials=100, **under)
     assert new.summary().loc[LABELS, "mean"].to_numpy() / 100 == pytest.approx(SHARES, abs=0.03)
     diagnosis, repeats = pw.diagnose(fit), pw.ppc(fit)
     assert diagnosis.passed
@@ -74,7 +87,7 @@ def test_a_model_goes_through_every_verb(build, tmp_path):
 
     fit.save(tmp_path / "fit.nc")
     loaded = pw.load_fit(tmp_path / "fit.nc")
-    pd.testing.assert_frame_equal(loaded.estimate().summary(), summary)
+    pd.testing.assert_frame_equal(loaded.estimate(*asked).summary(), summary)
     pd.testing.assert_frame_equal(pw.ppc(loaded).table, repeats.table)
 
     before = plt.get_fignums()

@@ -8,6 +8,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RECIPES = sorted((ROOT / "recipes").glob("*.py"))
+MARKS = dict.fromkeys(["trials", "viability"], pytest.mark.trials)
+MARKS |= dict.fromkeys(["time-courses", "thresholds"], pytest.mark.courses)
 
 
 def examples(page):
@@ -16,7 +18,9 @@ def examples(page):
 
 @pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
 @pytest.mark.usefixtures("no_c_compiler")
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [pytest.param(p, marks=MARKS.get(p.stem, ()), id=p.name) for p in PAGES if examples(p)]
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -16,6 +16,7 @@ from .mcmc.ppc import ppc as ppc
 from .mcmc.sampling import sample as sample
 from .models.parts.priors import Priors as Priors
 from .models.proportion import Proportion as Proportion
+from .models.threshold.model import Threshold as Threshold
 from .models.time_course.model import TimeCourse as TimeCourse
 from .models.trial.model import Trial as Trial
 from .networks.analyses.decision import expected_utility as expected_utility

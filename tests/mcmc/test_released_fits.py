@@ -63,7 +63,13 @@ def test_it_stays_the_model_that_it_was_when_saved_again(kept, tmp_path):
     assert str(again) == str(fit)
 
 
-@pytest.mark.parametrize("name", ["grouped_probit-1.nc", "time_course-1.nc"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param("grouped_probit-1.nc", marks=pytest.mark.trials),
+        pytest.param("time_course-1.nc", marks=pytest.mark.slow),
+    ],
+)
 def test_sampling_it_again_gives_the_same_posterior(name):
     fit = pw.load_fit(STORED / name)
     kept, again = pw.diagnose(fit).table, pw.diagnose(pw.sample(fit.model, seed=1)).table

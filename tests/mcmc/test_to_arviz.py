@@ -42,7 +42,7 @@ def regression():
     [
         (trial, "germination"),
         (lambda: course(12), "t50"),
-        (lambda: course(1, curve="weibull"), "maximum"),
+        pytest.param(lambda: course(1, curve="weibull"), "maximum", marks=pytest.mark.courses),
         (regression, "slope"),
     ],
     ids=["trial", "dishes", "one dish", "own model"],
@@ -80,6 +80,7 @@ def test_one_lot(lot_fit):
 
 
 @pytest.mark.filterwarnings("ignore:The predictive check failed")
+@pytest.mark.courses
 def test_pymcs_own_loo_sees_the_timing():
     fits = [
         pw.sample(course(12, curve=curve, dish_variation=False), seed=1, progress=False)

@@ -36,9 +36,7 @@ MODELS = {
     "lots": lambda: pw.Proportion([7, 0], [10, 4], prior=pw.Beta(2, 3)),
     "binomial": lambda: pw.Trial(PLATES, formula="extract", dish_variation=False, **COUNTS),
     "factorial": lambda: pw.Trial(PLATES, formula="genotype * extract", **COUNTS),
-    "crossed groups": lambda: pw.Trial(
-        PLATES, formula="extract", groups=["tray", "block"], link="probit", **COUNTS
-    ),
+    "groups": lambda: pw.Trial(PLATES, formula="extract", groups="block", **COUNTS),
     "course": lambda: pw.TimeCourse(SCORES, formula="lot"),
     "binomial course": lambda: pw.TimeCourse(
         SCORES, formula="lot", curve="weibull", dish_variation=False
@@ -49,7 +47,7 @@ MODELS = {
 # Made up. Deaths rise with the dose from a control, in two lots.
 DOSES = pd.DataFrame({"lot": np.repeat(["a", "b"], 10), "dose": np.repeat([0, 1, 3, 9, 27] * 2, 2)})
 DOSES["germinated"] = [2, 3, 4, 6, 14, 17, 24, 26, 27, 28, 4, 5, 5, 4, 9, 8, 19, 22, 25, 24]
-DOSES["sown"] = 30
+DOSES["sown"], DOSES["dead"] = 30, [0, 1, 2, 2] * 5
 # These are not sampled here, since their densities are all that they add.
 DENSITIES = {
     "ceilings by group": lambda: pw.Trial(
@@ -57,7 +55,41 @@ DENSITIES = {
     ),
     "estimated floor": lambda: pw.Trial(DOSES, formula="lot * log(dose)", **COUNTS),
     "fixed floor": lambda: pw.Trial(DOSES, formula="lot * dose", floor=0.05, **COUNTS),
+    "crossed groups": lambda: pw.Trial(
+        PLATES, formula="extract", groups=["tray", "block"], link="probit", **COUNTS
+    ),
+    "viability": lambda: pw.Trial(DOSES, formula="dose", nonviable="dead", **COUNTS),
+    "groups over time": lambda: pw.TimeCourse(series(), formula="C(temp)", groups="lot"),
+    "lag and removed seeds": lambda: pw.TimeCourse(series(removed={"out": 3}), curve="lagged"),
+    "hydrotime": lambda: pw.Threshold(series(), water="psi", distribution="gumbel"),
+    "thermal time": lambda: pw.Threshold(series(), temperature="temp", above_optimum=True),
+    "hydrothermal time": lambda: pw.Threshold(
+        series(), water="psi", temperature="temp", formula="lot", above_optimum=True
+    ),
 }
+
+
+def series(**options):
+    """Simulated, under no model in particular."""
+    levels = {"lot": ["a", "b"], "temp": [10, 20, 30], "psi": [0, -0.3, -0.6]}
+    sheet = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    counts = np.random.default_rng(1).poisson(np.outer(1 + sheet["psi"], [1, 5, 4, 2]))
+    sheet[["D2", "D3", "D5", "D9"]] = counts
+    return pw.Scores.wide(sheet.assign(out=sheet.index % 3), counts="new", trials=30, **options)
+
+
+def interpreted_density(model):
+    """The sampler's log density at a point, with nothing compiled."""
+    graph = model.sampler_graph()
+    logp, shapes = graph.compile_logp(mode=UNCOMPILED), graph.named_vars_to_dims
+    shapes = [[len(graph.coords[dim]) for dim in shapes.get(rv.name, ())] for rv in graph.free_RVs]
+    ends = np.cumsum([np.prod(shape, dtype=int) for shape in shapes])
+
+    def density(point):
+        parts = zip(graph.free_RVs, np.split(point, ends), shapes, strict=False)
+        return logp({graph.rvs_to_values[rv].name: of.reshape(shape) for rv, of, shape in parts})
+
+    return density
 
 
 @pytest.mark.parametrize("kind", MODELS | DENSITIES)
@@ -65,7 +97,7 @@ def test_the_two_densities_differ_by_the_jacobian_alone(kind):
     model = (MODELS | DENSITIES)[kind]()
     route, stated = route_of(model), remove_value_transforms(model.to_pymc())
     assert sorted(variable.name for variable in stated.free_RVs) == sorted(model.reported)
-    density, logp = route.density(), stated.compile_logp(mode=UNCOMPILED)
+    density, logp = interpreted_density(model), stated.compile_logp(mode=UNCOMPILED)
 
     def flat(points):
         values = route.variables(points[None], model.reported)
@@ -77,12 +109,15 @@ def test_the_two_densities_differ_by_the_jacobian_alone(kind):
         steps = 1e-6 * np.eye(len(point))
         jacobian = (flat(point + steps) - flat(point - steps)) / 2e-6
         theirs = logp({name: of[0, 0] for name, of in values.items()})
-        return density(point)[0] - theirs - np.linalg.slogdet(jacobian)[1]
+        return density(point) - theirs - np.linalg.slogdet(jacobian)[1]
 
     assert [discrepancy(1), discrepancy(2)] == pytest.approx([discrepancy(0)] * 2, abs=1e-5)
 
 
-@pytest.fixture(scope="module", params=MODELS)
+MARKS = {"groups": pytest.mark.trials, "binomial course": pytest.mark.courses}
+
+
+@pytest.fixture(scope="module", params=[pytest.param(n, marks=MARKS.get(n, ())) for n in MODELS])
 def fitted(request):
     fit = pw.sample(MODELS[request.param](), seed=1, progress=False)
     return fit, fit.model.to_pymc(), fit.to_arviz()
@@ -130,7 +165,7 @@ def test_pymcs_log_likelihood_is_ours(fitted):
         # PyMC takes each dish's own speed as known, where ours is averaged over.
         draws = {name: values[:, :20] for name, values in posterior(fit).items()}
         setup = fit.model.setup
-        maximum, _, slope = setup.fitted(draws)
+        maximum, (_, slope) = setup.fitted(draws)
         ours = log_likelihood_of_dishes(
             setup.intervals,
             setup.curve,
@@ -141,7 +176,9 @@ def test_pymcs_log_likelihood_is_ours(fitted):
     np.testing.assert_allclose(theirs["germinated"], ours, atol=1e-5)
 
 
-@pytest.mark.parametrize("kind", ["crossed groups", "course"])
+@pytest.mark.parametrize(
+    "kind", ["factorial", *(pytest.param(n, marks=pytest.mark.slow) for n in ("groups", "course"))]
+)
 def test_the_plain_route_gives_the_fast_routes_posterior(kind):
     model = MODELS[kind]()
     fast, plain = (pw.sample(each, seed=1, progress=False) for each in (model, model.to_pymc()))

@@ -38,10 +38,15 @@ class Fit(Displayed):
         """A quantity of the model, for each level of `by=` and each value in `at=`.
 
         Trial: "germination" (the default), "crossing" with `share=`, `of=` and `direction=`,
-        "ceiling", "floor", "new_group", "coefficients" or "variation".
+        "optimum", "Ki", "sigma", "ceiling", "floor", "new_group", "coefficients" or "variation".
+        After a cut test, also "viability", "germination_of_viable" and "dormancy".
 
-        TimeCourse: "maximum" (the default), "t50" or any other percentile, "uniformity", "slope",
-        "germination" with `time=`, or "time_to" with `share=`.
+        TimeCourse: "maximum" (the default), "t50" or any other percentile, "rate", "uniformity",
+        "slope", "germination" with `time=`, "time_to" with `share=`, "new_group" with `of=`,
+        "coefficients" or "variation".
+
+        Threshold: its constants, such as "base_water_potential" and "base_temperature", and a
+        TimeCourse's times and germination under the conditions in `at=`.
 
         Your own PyMC model: the name of any of its variables. By default, all of them.
         """

@@ -53,8 +53,8 @@ def sample(
     model = as_model(model)
     if not isinstance(model, Model):
         raise InputError(
-            f"sample takes a Proportion, Trial, TimeCourse or PyMC model, and was given a "
-            f"{type(model).__name__}. A learnt Network has estimate() and to_pymc()."
+            f"sample takes a Proportion, Trial, TimeCourse, Threshold or PyMC model, and was "
+            f"given a {type(model).__name__}. A learnt Network has estimate() and to_pymc()."
         )
     targets = TARGETS if target_accept is None else (fraction(target_accept, "target_accept"),)
     lengths = DRAWS if draws is None else (whole(draws, "draws", least=4),)

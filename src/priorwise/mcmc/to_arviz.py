@@ -64,7 +64,7 @@ def _from_the_model(
     if isinstance(model, Custom):
         groups["log_likelihood"] = dataset(model.log_likelihoods(draws), _SAMPLE_DIMS)
     elif isinstance(model, Replicates):
-        name = next(iter(observed))
+        name = list(observed)[-1]
         groups["log_likelihood"] = _log_likelihood(model, draws, name, dims[name][0], coords)
     if prior := _prior(graph, [*draws, *derived, *observed], rng):
         groups["prior"] = dataset({n: prior[n] for n in [*draws, *derived]}, _SAMPLE_DIMS)

@@ -9,8 +9,8 @@ from priorwise.models.protocol import Model
 
 def restore(record: dict[str, Any]) -> Model:
     """The model whose `record()` this is."""
-    name = one_of(record["model"], "model", ["Proportion", "Trial", "TimeCourse"])
-    # Trial and TimeCourse load PyMC, which a saved Proportion does not need.
+    name = one_of(record["model"], "model", ["Proportion", "Trial", "TimeCourse", "Threshold"])
+    # The others load PyMC, which a saved Proportion does not need.
     if name == "Trial":
         from priorwise.models.trial.model import Trial
 
@@ -19,4 +19,8 @@ def restore(record: dict[str, Any]) -> Model:
         from priorwise.models.time_course.model import TimeCourse
 
         return TimeCourse.from_record(record)
+    if name == "Threshold":
+        from priorwise.models.threshold.model import Threshold
+
+        return Threshold.from_record(record)
     return Proportion.from_record(record)

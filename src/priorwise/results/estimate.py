@@ -14,6 +14,7 @@ from priorwise.core.errors import InputError, warn
 from priorwise.core.options import as_list, fraction, one_of, real
 from priorwise.results import labels as labelling
 from priorwise.results import ratios
+from priorwise.results.letters import MAX_QUANTITIES, compact_letters
 
 Kind = Literal["difference", "ratio", "odds_ratio"]
 Scale = Literal["proportion", "points", "count", "number"]
@@ -93,6 +94,28 @@ class Estimate(Displayed):
             rivals: Estimate = self.subset(members)
             chances[members] = rivals._best(lowest)
         return pd.Series(chances, self.labels, name=f"P({'lowest' if lowest else 'highest'})")
+
+    def letters(self, level: float = 0.95, *, by: str | Iterable[str] | None = None) -> pd.Series:
+        """Compact letters for a table, from "a" for the highest, within each level of `by`.
+
+        Two quantities share no letter if the interval for their difference excludes 0. One that
+        does not exist, such as the t50 of seeds that never germinated, has no letter.
+        """
+        tail, table = (1 - fraction(level, "level")) / 2, self.summary()
+        height = table["median"].fillna((table["lower"] + table["upper"]) / 2).to_numpy()
+        exists, found = table["lower"].notna().to_numpy(), np.full(len(self), "", dtype=object)
+        for members in labelling.groups(self.labels, as_list(by)):
+            if len(members) > MAX_QUANTITIES:
+                raise InputError(f"letters() takes up to {MAX_QUANTITIES} quantities. Use by=.")
+            members = members[exists[members]]
+            ranked = members[np.argsort(-height[members], kind="stable")]
+            pairs = np.column_stack(np.triu_indices(len(ranked), 1))
+            if len(pairs):
+                first, second = ranked[pairs.T]
+                gaps = self._compared(first, second, "difference", pd.RangeIndex(len(pairs)), "")
+                pairs = pairs[np.atleast_1d(np.fmax(gaps.above(0), gaps.below(0))) > 1 - tail]
+            found[ranked] = compact_letters(len(ranked), map(tuple, pairs.tolist()))
+        return pd.Series(found, self.labels, name="letters")
 
     def subset(self, positions: Positions) -> "Estimate":
         """The quantities at these positions, with their notes."""

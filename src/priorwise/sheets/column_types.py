@@ -104,6 +104,6 @@ def _refuse_labels_made_dates(page: CodedSheet, at: int, given: Positions, name:
         row = np.isin(page.codes[:, at], given[is_date]).argmax()
         raise InputError(
             f"{page.place(row)}: {name} is the date {page.line(row)[at]!r}, but other rows have "
-            f"{page.text[numerals[0]]!r}. If a spreadsheet made it from a label such as 15/5, format "
-            f"the column as text and type it again. To keep it, say labels=[{name!r}]."
+            f"{page.text[numerals[0]]!r}. If a spreadsheet made it from a label such as 15/5, "
+            f"format the column as text and type it again. To keep it, say labels=[{name!r}]."
         )

@@ -8,6 +8,8 @@ from scipy import special
 import priorwise as pw
 from priorwise.mcmc.fit import posterior
 
+pytestmark = pytest.mark.trials
+
 
 def sheet(x, shares, **columns):
     rows = pd.DataFrame({"x": x, "share": shares, **columns}).loc[np.repeat(range(len(x)), 3)]
@@ -64,6 +66,7 @@ def test_a_control_is_the_limit_of_a_log_dose_curve(slope):
     assert pw.plot(fit).get_xlabel() == "x"
 
 
+@pytest.mark.slow
 def test_a_response_that_rises_from_its_control_gets_a_floor():
     fit = fitted(sheet(DOSES, 0.1 + 0.85 * DOSES**2 / (400 + DOSES**2)), "log10(x)")
     assert_holds(fit.estimate("floor"), 0.1, 0.08)
@@ -90,6 +93,7 @@ def test_a_flat_series_gives_what_weighting_the_prior_gives():
     assert mean == pytest.approx((weights @ ceiling).item(), abs=0.025)
 
 
+@pytest.mark.slow
 def test_lots_age_at_their_own_rates_under_their_own_ceilings():
     days, lot = np.tile([0, 2, 10, 15, 30.0], 6), np.repeat(range(6), 5)
     viable, sigma = np.array([0.98, 0.75, 0.95, 0.9, 0.95, 0.87]), np.array([3, 4, 5, 7, 9, 1e3])

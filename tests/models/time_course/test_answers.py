@@ -7,6 +7,8 @@ from scipy import stats
 
 import priorwise as pw
 
+pytestmark = pytest.mark.courses
+
 COLUMNS = {"start": "start", "end": "end", "count": "count"}
 DAYS = np.array([2, 3, 4, 5, 6, 8, 10, 14, 21])
 quietly = pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
@@ -260,6 +262,7 @@ def test_one_dish_that_missed_the_early_counts_does_not_move_the_first_count():
     assert not fitted(wide(counts, days=[2, 4, 6, 8, 12, 16])).estimate("t50").notes
 
 
+@pytest.mark.slow
 def test_a_maximum_along_a_covariate_has_a_ceiling():
     rng, salt = np.random.default_rng(8), np.repeat(range(7), 3)
     maxima = 0.9 / (1 + np.exp(2.5 * (salt - 4.5)))

@@ -8,8 +8,8 @@ from scipy import integrate, special, stats
 
 import priorwise as pw
 from priorwise.models.backend import UNCOMPILED, evaluate
-from priorwise.models.time_course import curves
-from priorwise.models.time_course.counts import time_in_words
+from priorwise.models.courses import curves
+from priorwise.models.courses.course import time_in_words
 
 TIMES = {
     "loglogistic": lambda t50, slope: stats.fisk(slope, scale=t50),

@@ -8,6 +8,7 @@ from priorwise.networks.posterior.pymc_model import variable_name
 
 
 @pytest.mark.usefixtures("no_c_compiler")
+@pytest.mark.slow
 def test_nuts_agrees_on_the_species_network_with_and_without_gaps(species):
     import pymc as pm
 

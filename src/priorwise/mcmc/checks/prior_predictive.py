@@ -23,8 +23,8 @@ def prior_predictive(model: Any, *, draws: int = 1000, seed: int | None = None) 
     model = as_stated(as_model(model))
     if not (isinstance(model, Model) and isinstance(model, Replicates)):
         raise InputError(
-            "prior_predictive takes a Proportion, Trial, TimeCourse or PyMC model, and was given a "
-            f"{type(model).__name__}. For a Fit, give fit.model."
+            "prior_predictive takes a Proportion, Trial, TimeCourse, Threshold or PyMC model, and "
+            f"was given a {type(model).__name__}. For a Fit, give fit.model."
         )
     rng, labels = generator(seed), model.observations().index
     if not 0 < whole(draws, "draws", least=2) * len(labels) <= MAX_PRIOR_VALUES:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import listed
@@ -74,7 +75,7 @@ def beyond_the_design(where: Targets, *designs: Design) -> dict[int, str]:
     """A note for each label that asks for what was not tested."""
     notes: dict[int, str] = {}
     for design in designs:
-        notes |= _untested(where, design) | _extrapolated(where, design)
+        notes |= _untested(where, design) | extrapolated(where, design.frame[design.covariates])
     return notes
 
 
@@ -100,27 +101,18 @@ def _untested(where: Targets, design: Design) -> dict[int, str]:
     return notes
 
 
-def _extrapolated(where: Targets, design: Design) -> dict[int, str]:
+def extrapolated(where: Targets, tested: pd.DataFrame, basis: str = "formula") -> dict[int, str]:
+    """A note for each label that lies beyond the range of one of the `tested` columns."""
     notes: dict[int, str] = {}
-    for name in design.covariates:
-        low, high = design.frame[name].min(), design.frame[name].max()
+    for name, values in tested.items():
+        low, high = values.min(), values.max()
         margin = _NEAR * (high - low)
         inside = where.rows[name].astype(float).between(low - margin, high + margin)
         note = (
-            f"this lies outside the data ({name} {low:g} to {high:g}), so it rests on the formula."
+            f"this lies outside the data ({name} {low:g} to {high:g}), so it rests on the {basis}."
         )
         notes |= noted(where.any_row(~inside), note)
     return notes
-
-
-def of_spread(sd: Floats, scale: float | None, between: Any) -> str:
-    """A note if the data leave over half of the variance of an SD's half-normal prior."""
-    if scale and sd.var() > (1 - 2 / np.pi) * scale**2 / 2:
-        return (
-            f"the prior, more than the data, determines the SD between {between}. "
-            "It needs more of them, or a wider prior."
-        )
-    return ""
 
 
 def noted(chosen: Any, note: str) -> dict[int, str]:

@@ -71,13 +71,15 @@ def of_counts(
     return Discrepancy("distance from the formula", list(patterns), measure, f"{_AGREE} {advice}")
 
 
-def of_effects(name: str, patterns: Mapping[str, Any], variable: str, advice: str) -> Discrepancy:
-    """For a `variable` with an effect for each dish, which should be independent and normal."""
+def of_effects(
+    name: str, patterns: Mapping[str, Any], of: Callable[[Posterior], Floats], advice: str
+) -> Discrepancy:
+    """For each dish's own effect, which `of` gives. They should be independent and normal."""
 
     def measure(
         draws: Posterior, repeats: NDArray[Any], rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
-        effects = draws[variable].reshape(len(repeats), -1)
+        effects = of(draws).reshape(len(repeats), -1)
         return _share_in(patterns, effects), _share_in(patterns, rng.standard_normal(effects.shape))
 
     return Discrepancy(name, list(patterns), measure, f"{_AGREE} {advice}")

@@ -118,7 +118,7 @@ class Coordinates:
         start = {name("raw"): self._rough_fit(steps) + noise}
         # From an SD near zero, warm-up in a large trial spends minutes climbing away.
         for kind, scale, count in (
-            ("group", predictor.group_scale, len(predictor.groups)),
+            ("group", predictor.group_scales, len(predictor.groups)),
             ("varying", predictor.varying_scale, len(predictor.varying)),
         ):
             if count:
@@ -166,12 +166,12 @@ class Coordinates:
         if predictor.groups:
             parts = self._pooled_inputs(predictor.levels, predictor.grouping_of)
             inputs |= {f"group_{name}": values for name, values in parts.items()}
-            inputs["group_scale"] = np.array(predictor.group_scale)
+            inputs["group_scale"] = predictor.group_scales
         if predictor.varying:
             of = predictor.varying_positions
             parts = self._pooled_inputs(predictor.contrasts, of["sd"])
             inputs |= {f"varying_{name}": values for name, values in parts.items()}
-            inputs["varying_scale"] = np.array(predictor.varying_scale)
+            inputs["varying_scale"] = np.full(len(predictor.varying), predictor.varying_scale)
             inputs |= {"trend_of": of["trend"], "group_of": of["group"]}
         return inputs
 

@@ -109,7 +109,7 @@ class ShareCoordinates:
 
     def _anchor_inputs(self, rough: RoughFit) -> dict[str, NDArray[Any]]:
         curve, *limits = self.all
-        anchors = _most_informative(curve.predictor.orthogonal, rough.weights)
+        anchors = most_informative(curve.predictor.orthogonal, rough.weights)
         errors = np.clip(np.linalg.norm(rough.errors, axis=1), 1e-3, 1)
         covariance = rough.errors[anchors] @ rough.errors[anchors].T
         # Anchors on a plateau all equal the ceiling, but their coordinates must be free to differ.
@@ -130,7 +130,7 @@ class ShareCoordinates:
             # The cell in which each treatment comes nearest to this limit.
             order = np.argsort(-_OUTWARD[name] * shares)
             nearest = order[distinct(matrix[order].T, len(order))[0]]
-            own = nearest[_most_informative(each.basis[nearest], errors[nearest] ** -2)]
+            own = nearest[most_informative(each.basis[nearest], errors[nearest] ** -2)]
             inputs |= {
                 f"{name}_extreme": special.logit(shares[own]),
                 f"{name}_error": errors[own],
@@ -153,7 +153,7 @@ def _log_gap(distance: Tensor, width: Tensor) -> tuple[Tensor, Tensor]:
     return pt.log(gap) + scaled - clipped, logistic(clipped) * pt.exp(-positive) / gap
 
 
-def _most_informative(basis: Floats, weights: Floats) -> Positions:
+def most_informative(basis: Floats, weights: Floats) -> Positions:
     """As many rows as there are columns, chosen to determine them best."""
     weighted = np.sqrt(weights + 1e-9 * (1 + weights.max()))[:, None] * basis
     return linalg.qr(np.linalg.qr(weighted)[0].T, mode="r", pivoting=True)[1][: basis.shape[1]]

@@ -58,6 +58,10 @@ class Targets:
         assert totals is not None
         return totals / self.sizes
 
+    def mean(self, values: Floats) -> Floats:
+        """As `average`, for values that have all the `rows` on their last axis."""
+        return self.average(lambda part: values[..., part])
+
     def share_of_rows(self, flags: Any) -> Floats:
         """The share of each label's rows that is flagged."""
         return np.bincount(self.owner, np.asarray(flags, dtype=float)) / self.sizes
@@ -131,6 +135,17 @@ def fixed_within(frame: pd.DataFrame, group: Any) -> list[Any]:
     """The other variables that have one value in each of this grouping's groups."""
     within = frame.groupby(group, observed=True)
     return [name for name in frame if name != group and within[name].nunique().max() == 1]
+
+
+def unnamed_groups(frame: pd.DataFrame, groups: Sequence[Any], where: Targets) -> list[Any]:
+    """The groupings in which `where` asks for a new group."""
+    new = [name for name in groups if name not in where.rows]
+    if not new:
+        raise InputError("A new group needs a model with groups= that by= and at= do not name.")
+    for group in new:
+        if own := [name for name in fixed_within(frame, group) if name in where.averaged]:
+            raise InputError(f"A new {group} has one {listed(own)}. Name that in by= or at=.")
+    return new
 
 
 def _with_own(rows: pd.DataFrame, frame: pd.DataFrame, group: Any) -> pd.DataFrame:

@@ -34,10 +34,12 @@ class Spread(NamedTuple):
     shapes: Shapes
 
 
-def observe(successes: Tensor, trials: Tensor, mean: Tensor, spread: Spread | None) -> None:
+def observe(
+    successes: Tensor, trials: Tensor, mean: Tensor, spread: Spread | None, name: str = "germinated"
+) -> Tensor:
     """Add the counts to the model. Each dish's own germination is integrated out."""
     family, parameters = _distribution(trials, mean, spread)
-    family("germinated", **parameters, observed=successes, dims="dish")
+    return family(name, **parameters, observed=successes, dims="dish")
 
 
 def log_probability(successes: Any, trials: Any, mean: Floats, spread: Spread | None) -> Floats:

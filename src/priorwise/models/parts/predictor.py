@@ -38,15 +38,21 @@ class Predictor:
         centre: float,
         spread: float,
         groups: Groupings | None = None,
-        group_scale: float = 1.0,
+        group_scale: float | Mapping[Any, float] = 1.0,
         varying: Sequence[tuple[Any, Effect]] = (),
         varying_scale: float = 1.0,
     ) -> None:
         self.name, self.design = name, design
         self.centre, self.spread = centre, spread
-        self.group_scale, self.varying_scale = group_scale, varying_scale
+        self.varying_scale = varying_scale
         # Saved fits hold the groupings in this order: the one with the fewest groups first.
         self.groups = dict(sorted((groups or {}).items(), key=lambda g: len(g[1].categories)))
+        self.group_scales = np.array(
+            [
+                group_scale[n] if isinstance(group_scale, Mapping) else group_scale
+                for n in self.groups
+            ]
+        )
         sizes = [len(levels.categories) for levels in self.groups.values()]
         self.first_group = dict(zip(self.groups, np.cumsum([0, *sizes]), strict=False))
         self.grouping_of = np.repeat(np.arange(len(sizes)), sizes)
@@ -91,18 +97,20 @@ class Predictor:
             ]
         return {self.variable(name): labels for name, labels in coords.items()}
 
-    def declare(self, rows: Positions) -> tuple[Tensor, Tensor]:
+    def declare(self, rows: Positions, apart: Any = None) -> tuple[Tensor, Tensor]:
         """Add the priors to the model in context.
 
-        Returns the design's part of the predictor for these rows of the data, each of which stands
-        for a treatment. Then the groups' part for every row of the data, or None if there are none.
+        Returns the predictor for these rows of the data, each of which stands for a treatment. It
+        lacks the grouping that is set `apart`, whose effect on every row of the data comes second.
         """
         name, axes = self.variable, self.plain_axes
-        mean, of_groups = axes.to_coefficients @ axes.centre, None
+        mean, of_apart = axes.to_coefficients @ axes.centre, None
+        parts: list[Tensor] = []
         if self.groups:
-            sd = pm.HalfNormal(
-                name("group_sd"), np.float64(self.group_scale), dims=name("grouping")
-            )
+            scales = self.group_scales
+            # One number prints as itself in PyMC's form of the model.
+            scale = scales if np.ptp(scales) else scales[0]
+            sd = pm.HalfNormal(name("group_sd"), scale, dims=name("grouping"))
             effects = pm.Normal(
                 name("group_effects"),
                 0,
@@ -110,11 +118,13 @@ class Predictor:
                 dims=name("group"),
                 default_transform=NonCentred(),
             )
-            of_groups = self.levels.apply(effects)
+            of_rows = {n: effects[self.first_group[n] + of] for n, of in self.own_groups.items()}
+            of_apart = of_rows.pop(apart, None)
+            parts += of_rows.values()
             mean = mean - (axes.to_coefficients @ self.averaging(axes, self.levels)) @ effects
         if self.varying:
             own = self._declare_varying(effects)
-            of_groups += self.contrasts.apply(own)
+            parts.append(self.contrasts.apply(own))
             mean = mean - (axes.to_coefficients @ self.averaging(axes, self.contrasts)) @ own
         coefficients = pm.MvNormal(
             name("coefficients"),
@@ -125,7 +135,7 @@ class Predictor:
         )
         matrix = self.design.matrix[self.design.cell[rows]]
         design = pm.Data(name("design"), matrix, dims=("treatment", name("term")))
-        return design @ coefficients, of_groups
+        return sum((part[rows] for part in parts), design @ coefficients), of_apart
 
     def _declare_varying(self, group_effects: Tensor) -> Tensor:
         name, of = self.variable, self.varying_positions
@@ -186,9 +196,9 @@ class Predictor:
                 values += draws[self.variable("varying_effects")][..., positions] * weight
         return values
 
-    def fitted(self, draws: Posterior, *, in_groups: bool = True) -> Floats:
+    def fitted(self, draws: Posterior, *, ignoring: Any = None) -> Floats:
         """The predictor for the rows of the data."""
-        groups = self.own_groups if in_groups else {}
+        groups = {name: codes for name, codes in self.own_groups.items() if name != ignoring}
         return self.at(draws, self.design.matrix[self.design.cell], groups)
 
     def sd_between(self, draws: Posterior, name: Any) -> Floats:

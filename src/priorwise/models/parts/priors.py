@@ -21,6 +21,7 @@ class Priors:
     t50, t50_sd: the median of every treatment's t50, and the SD of its log.
     slope, slope_sd: the median of every treatment's slope, and the SD of its log.
     dish_t50_sd: the half-normal scale of the SD of log t50 between dishes.
+    group_t50_sd: the same between groups, for log t50 and for log slope.
 
     >>> Priors(germination=0.9, germination_sd=1)
     Priors(germination=0.9, germination_sd=1)
@@ -40,6 +41,7 @@ class Priors:
     slope: float | None = None
     slope_sd: float | None = None
     dish_t50_sd: float | None = None
+    group_t50_sd: float | None = None
 
     def __post_init__(self) -> None:
         for name, value in self.given().items():

@@ -85,10 +85,8 @@ class Share:
 
     def declare(self, rows: Positions) -> Tensor:
         """Add the priors to the model in context, and return the share for these rows of data."""
-        parts = []
-        for predictor, link in zip(self.predictors, self.links, strict=True):
-            linear, of_groups = predictor.declare(rows)
-            parts.append(link.inverse(linear if of_groups is None else linear + of_groups[rows]))
+        pairs = zip(self.predictors, self.links, strict=True)
+        parts = [link.inverse(predictor.declare(rows)[0]) for predictor, link in pairs]
         fixed = np.array([self.limits.lowest, self.limits.highest])
         for name, end in zip(("floor", "ceiling"), self.ends(parts, fixed), strict=True):
             if name in self.of_limits:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core.arrays import Floats, Mask
+from priorwise.core.arrays import Floats, Mask, Positions
 from priorwise.models.design.matrix import Design
 from priorwise.models.parts.intervals import Intervals
 
@@ -17,21 +17,21 @@ _ENOUGH_SEEDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Pooled:
-    """The counts pooled by treatment, as the timing's formula sees it. Results are by dish."""
+    """The counts pooled by `treatment`, which has a number for each dish. Results are by dish."""
 
     data: Intervals
-    design: Design
+    treatment: Positions
 
     def over_seeds(self, reduce: np.ufunc, values: NDArray[Any], if_none: float) -> Floats:
         """A sum or an extreme of `values`, over the treatment's intervals in which seeds came."""
-        came, cell = self.data.count > 0, self.design.cell
-        result = np.full(len(self.design.cells), if_none)
+        came, cell = self.data.count > 0, self.treatment
+        result = np.full(cell.max() + 1, if_none)
         reduce.at(result, cell[self.data.dish[came]], values[came])
         return result[cell]
 
     def over_dishes(self, how: str, values: NDArray[Any]) -> NDArray[Any]:
         """The "min", "max" or "any" of `values` over the treatment's dishes."""
-        return pd.Series(values).groupby(self.design.cell).transform(how).to_numpy()
+        return pd.Series(values).groupby(self.treatment).transform(how).to_numpy()
 
     @property
     def seeds(self) -> Floats:
@@ -61,7 +61,7 @@ class Pooled:
         data = self.data
         return self.over_dishes("min", data.first_time) == self.over_dishes("max", data.last_time)
 
-    def timed(self, of_maximum: Design) -> Mask:
+    def timed(self, of_maximum: Design, of_timing: Design) -> Mask:
         """Which dishes follow the curve.
 
         A dish does not if its treatment had no germination, had it all before the first count or
@@ -80,16 +80,9 @@ class Pooled:
         early = all_in_first & (seeds >= _ENOUGH_SEEDS) & stopped
         shares_maximum = of_maximum.determined(seeds > 0, of_maximum.matrix)[of_maximum.cell]
         empty = (seeds == 0) & ~shares_maximum
-        once = self.counted_once & (self.design.version > 1)
-        return self.design.determined(~(early | empty | once), self.design.matrix)[self.design.cell]
+        once = self.counted_once & (of_timing.version > 1)
+        return of_timing.determined(~(early | empty | once), of_timing.matrix)[of_timing.cell]
 
     @property
     def revisited(self) -> Mask:
         return self.over_dishes("any", self.data.last_time > self.data.first_time)
-
-
-def time_in_words(time: float, unit: str) -> str:
-    """A time in words, such as "1 day" or "36 hours"."""
-    # The s of a short unit, such as "ms", is not a plural.
-    singular = time == 1 and len(unit) > 3
-    return f"{time:g} {unit.removesuffix('s') if singular else unit}".strip()

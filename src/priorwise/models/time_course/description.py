@@ -1,8 +1,9 @@
 """A time course's model and priors in words."""
 
+from priorwise.core.errors import listed
+from priorwise.models.courses.course import time_in_words
 from priorwise.models.design.variables import describe_columns
 from priorwise.models.time_course import version_1
-from priorwise.models.time_course.counts import time_in_words
 from priorwise.models.time_course.setup import Setup
 
 
@@ -22,6 +23,22 @@ def describe(course: Setup) -> list[str]:
         f"on {prior['slope']:.3g} with an SD of {prior['slope_sd']:.3g}.",
         *course.maximum.describe(course.prior),
     ]
+    if course.curve.has_lag:
+        lines.append("That is a Weibull curve after a lag, whose share of t50 has a flat prior.")
+    if course.intervals.censored.any():
+        lines.append("Seeds that were removed count only for as long as they were in the dish.")
+    for name in course.groups:
+        varying = [*course.maximum.predictor.varying, *course.log_t50.varying]
+        own = dict.fromkeys(each.effect.name for each in varying if each.grouping == name)
+        lines.append(
+            f"{name} has {course.frame[name].nunique()} partially pooled groups, each with its own "
+            f"maximum, t50 and slope{f', and its own effect of {listed(own)}' if own else ''}."
+        )
+    if course.groups:
+        lines.append(
+            f"The priors for the SDs between groups are half-normal, with the scale "
+            f"{prior['group_sd']:.3g} for the maximum and {prior['group_t50_sd']:.3g} for timing."
+        )
     if course.has_stopping_weight:
         lines.append(version_1.DESCRIPTION)
     if not course.dishes:

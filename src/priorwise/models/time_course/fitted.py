@@ -7,12 +7,13 @@ import pandas as pd
 
 from priorwise.core.arrays import Floats, distinct_rows
 from priorwise.models.backend import evaluate
+from priorwise.models.courses.course import time_in_words
 from priorwise.models.design.matrix import Design
-from priorwise.models.parts.at_rows import parts_at
+from priorwise.models.parts.at_rows import NewGroups, linear_at, parts_at
 from priorwise.models.protocol import Posterior
 from priorwise.models.time_course import version_1
-from priorwise.models.time_course.counts import time_in_words
-from priorwise.models.time_course.setup import Setup
+from priorwise.models.time_course.counts import Pooled
+from priorwise.models.time_course.setup import DISH, Setup
 
 # There is a caution if the probability that under 80% was done by the last count is above this.
 _CAUTION_ABOVE = 0.1
@@ -26,20 +27,27 @@ class FittedCurves:
     Rows that are not `timed` follow no curve. Of those, `empty` rows had no germination, and
     `early` ones had it all by their first count, which for those counted `once` was also the last.
     `cut_off` rows had not levelled off by the last count, and `rising` ones may not have.
+
+    Unless they are `new`, groups that the rows do not name give the maximum their average, and the
+    curve their median.
     """
 
-    def __init__(self, course: Setup, draws: Posterior, rows: pd.DataFrame) -> None:
+    def __init__(
+        self, course: Setup, draws: Posterior, rows: pd.DataFrame, new: NewGroups | None = None
+    ) -> None:
         self._curve, self._unit = course.curve, course.scores.unit
-        data, pooled, design = course.intervals, course.pooled, course.log_t50.design
-        self.maximum = course.maximum.combine(parts_at(course.maximum, draws, rows)(slice(None)))
-        rows = as_in(design, rows)
-        matrix = design.rows(rows)
-        self.log_t50 = course.log_t50.at(draws, matrix, {})
-        self.slope = np.exp(course.log_slope.at(draws, matrix, {}))
+        data, design, every = course.intervals, course.log_t50.design, slice(None)
+        self.maximum = course.maximum.combine(parts_at(course.maximum, draws, rows, new)(every))
+        self.log_t50 = linear_at(course.log_t50, draws, rows, new, ignoring=DISH)(every)
+        self.slope = np.exp(linear_at(course.log_slope, draws, rows, new)(every))
+        self._lag, matrix = course.lag(draws), design.rows(rows)
 
         # A row's own dishes say when it was inspected. For a row with none, all the dishes do.
-        treatment = distinct_rows(pd.concat([design.frame, rows], ignore_index=True))[1]
+        named = [name for name in course.groups if name in rows and rows[name].notna().all()]
+        both = [as_in(design, each).join(each[named]) for each in (course.frame, rows)]
+        treatment = distinct_rows(pd.concat(both, ignore_index=True))[1]
         of_dish, of_row = treatment[: len(data.sown)], treatment[len(data.sown) :]
+        pooled = Pooled(data, of_dish)
 
         def greatest(values: Any, otherwise: float = np.nan) -> Floats:
             own = pd.Series(values, dtype=float).groupby(of_dish).max()
@@ -65,13 +73,14 @@ class FittedCurves:
                 self.by_last, unseen, course.has_stopping_weight
             )
 
-    def progress(self, time: Any, shift: Any = 0.0) -> Floats:
+    def progress(self, time: Any, shift: Any = 0.0, steeper: Any = 1.0) -> Floats:
         """The share of the germinating seeds up by `time`, with `shift` added to log t50."""
-        return evaluate(self._curve, time, self.log_t50 + shift, self.slope)[0]
+        parameters = self.log_t50 + shift, self.slope * steeper, *self._lag
+        return evaluate(self._curve, time, *parameters)[0]
 
     def time_of(self, share: Any) -> Floats:
         """When that share of the germinating seeds is up."""
-        return self._curve.time_of(share, self.log_t50, self.slope)
+        return self._curve.time_of(share, self.log_t50, self.slope, *self._lag)
 
     def in_words(self, time: float) -> str:
         return time_in_words(time, self._unit)

@@ -1,11 +1,14 @@
 """A time course's coordinates and first points for the sampler, from rough fits to its counts."""
 
+from typing import Any
+
 import numpy as np
 
-from priorwise.core.arrays import Floats
+from priorwise.core.arrays import Floats, distinct_rows
 from priorwise.models.coordinates.predictor import Coordinates
 from priorwise.models.coordinates.share import ShareCoordinates
-from priorwise.models.time_course.curves import LOG_OF_ZERO
+from priorwise.models.courses.curves import LOG_OF_ZERO
+from priorwise.models.time_course.counts import Pooled
 from priorwise.models.time_course.setup import Setup
 
 
@@ -21,20 +24,12 @@ class Starts:
         data, pooled = course.intervals, course.pooled
         counts = data.count.astype(float)
 
-        def mean(values: Floats, weights: Floats, default: Floats | float, pull: float) -> Floats:
-            """A weighted mean in each treatment, in which `default` has the weight `pull`."""
-            total = pooled.over_seeds(np.add, weights * values, 0.0) + pull * default
-            return total / (pooled.over_seeds(np.add, weights, 0.0) + pull)
-
-        middle = mean(data.log_middle, counts, 0.0, 1e-9)
-        # A seed's time is spread evenly over its interval, which adds to the variance of log time.
-        blur = (2 * (data.end - data.start) / (data.end + data.start)) ** 2 / 12
-        variance = mean((data.log_middle - middle[data.dish]) ** 2 + blur, counts, 0.1, 1)
+        middle, variance = _log_times(pooled)
         running = data.running_totals(data.count)
         straddling = running * (1 - running / np.maximum(data.germinated, 1)[data.dish])
-        anchor = mean(np.log(data.end), straddling, middle, 0.1)
+        anchor = _mean(pooled, np.log(data.end), straddling, middle, 0.1)
         passed = np.clip((np.exp(anchor)[data.dish] - data.start) / (data.end - data.start), 0, 1)
-        self._share_by_anchor = mean(passed, counts, 0.5, 1)
+        self._share_by_anchor = _mean(pooled, passed, counts, 0.5, 1)
 
         # Chains start from shallow curves, under which even the latest seed is possible.
         with np.errstate(divide="ignore"):
@@ -42,7 +37,9 @@ class Starts:
         log_slope = -np.log(np.maximum(2 * np.sqrt(variance), np.maximum(tail / 2.5, 0.5)))
 
         seeds = data.germinated * data.timed
-        self.maximum = ShareCoordinates(course.maximum, data.germinated, data.sown)
+        if course.groups:
+            variance = _log_times(Pooled(data, distinct_rows(course.frame)[1]))[1]
+        self.maximum = ShareCoordinates(course.maximum, data.germinated, data.kept)
         self.log_t50 = Coordinates(course.log_t50, anchor, seeds / variance)
         self.log_slope = Coordinates(course.log_slope, log_slope, seeds.astype(float))
         self.all = self.maximum, self.log_t50, self.log_slope
@@ -58,7 +55,25 @@ class Starts:
         dishes = self._course.dishes
         return (
             (dishes.start(rng) if dishes else {})
+            # In logits. No seed comes before so short a lag.
+            | ({"lag": rng.uniform(-3, -1, 1)} if self._course.curve.has_lag else {})
             | self.maximum.start(rng)
             | self.log_t50.start(rng, 0.5, -lead)
             | self.log_slope.start(rng, 0.2)
         )
+
+
+def _mean(pooled: Pooled, values: Floats, weights: Floats, default: Any, pull: float) -> Floats:
+    """A weighted mean in each treatment, in which `default` has the weight `pull`."""
+    total = pooled.over_seeds(np.add, weights * values, 0.0) + pull * default
+    return total / (pooled.over_seeds(np.add, weights, 0.0) + pull)
+
+
+def _log_times(pooled: Pooled) -> tuple[Floats, Floats]:
+    """The mean and the variance of log time, among each treatment's seeds."""
+    data, counts = pooled.data, pooled.data.count.astype(float)
+    middle = _mean(pooled, data.log_middle, counts, 0.0, 1e-9)
+    # A seed's time is spread evenly over its interval, which adds to the variance of log time.
+    blur = (2 * (data.end - data.start) / (data.end + data.start)) ** 2 / 12
+    squares = (data.log_middle - middle[data.dish]) ** 2 + blur
+    return middle, _mean(pooled, squares, counts, 0.1, 1)

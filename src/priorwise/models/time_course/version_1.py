@@ -7,6 +7,7 @@ import numpy as np
 
 from priorwise.core.arrays import Floats, Mask
 from priorwise.models.backend import Tensor, pm, pt
+from priorwise.models.design.matrix import Design
 from priorwise.models.time_course.counts import Pooled
 
 DESCRIPTION = (
@@ -15,11 +16,10 @@ DESCRIPTION = (
 )
 
 
-def stopping_shares(pooled: Pooled) -> Floats:
+def stopping_shares(design: Design, timed: Mask) -> Floats:
     """Each dish's share of the weight, which counts once for each free curve."""
-    design = pooled.design
     share = len(design.coefficients) / len(design.cells) / np.bincount(design.cell)[design.cell]
-    return share * pooled.data.timed
+    return share * timed
 
 
 def add_stopping_weight(shares: Tensor, up_by_last: Tensor) -> None:

@@ -2,35 +2,34 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from priorwise.core.arrays import Floats, distinct_rows
+from priorwise.core.arrays import Floats
 from priorwise.core.columns import MAX_SEEDS
 from priorwise.core.errors import InputError, listed
-from priorwise.core.options import as_list, fraction, one_of, whole
+from priorwise.core.options import as_list, whole
 from priorwise.models.checks import cautions
+from priorwise.models.checks import variation as variations
 from priorwise.models.design.targets import (
     At,
     By,
     Targets,
-    check_at,
-    fixed_within,
     targets,
+    unnamed_groups,
     variable,
 )
 from priorwise.models.parts import final_counts
 from priorwise.models.parts.at_rows import parts_at
-from priorwise.models.parts.dishes import DishVariation
-from priorwise.models.parts.final_counts import Spread
 from priorwise.models.protocol import Picture, Posterior
-from priorwise.models.trial import crossing
-from priorwise.models.trial.notes import for_germination, winners_curse
+from priorwise.models.trial import along
+from priorwise.models.trial.notes import for_germination, out_of_tolerance, winners_curse
 from priorwise.models.trial.setup import Setup
-from priorwise.results.bounded import Bounded
+from priorwise.models.trial.shares import of_stage, shares_at, spread_at
 from priorwise.results.draws import Draws
 from priorwise.results.labels import as_index
 
@@ -39,11 +38,50 @@ def germination(
     trial: Setup, draws: Posterior, rng: np.random.Generator, *, by: By = None, at: At = None
 ) -> Draws:
     """The average over dishes, and over the population of any groups that are not named."""
+    return _average("germination", trial, draws, rng, trial.targets(by, at))
+
+
+def germination_of_viable(
+    trial: Setup, draws: Posterior, rng: np.random.Generator, *, by: By = None, at: At = None
+) -> Draws:
+    _viability_stage(trial, draws)
+    alone = replace(trial, viability=None)
+    return _average("germination of the viable seeds", alone, draws, rng, trial.targets(by, at))
+
+
+def viability(
+    trial: Setup, draws: Posterior, rng: np.random.Generator, *, by: By = None, at: At = None
+) -> Draws:
+    return _average("viability", *_viability_stage(trial, draws), rng, trial.targets(by, at))
+
+
+def dormancy(
+    trial: Setup, draws: Posterior, rng: np.random.Generator, *, by: By = None, at: At = None
+) -> Draws:
+    """The share of all seeds that is viable and does not germinate."""
     where = trial.targets(by, at)
-    values = _shares(trial, draws, where, rng)
-    notes = winners_curse(trial, where, values) | for_germination(trial, draws, where, values)
-    name = f"germination{where.caption}"
+    viable = of_stage(*_viability_stage(trial, draws), where.rows, rng, drawn=False)
+    germinating = of_stage(trial, draws, where.rows, rng, drawn=False)
+    values = where.average(lambda rows: viable(rows) * (1 - germinating(rows)))
+    notes = for_germination(trial, draws, where, values)
+    name = f"dormant, of all seeds{where.caption}"
     return Draws(name=name, labels=where.labels, scale="proportion", draws=values, notes=notes)
+
+
+def _average(
+    name: str, trial: Setup, draws: Posterior, rng: np.random.Generator, where: Targets
+) -> Draws:
+    values = shares_at(trial, draws, where, rng)
+    notes = out_of_tolerance(trial, rng) | winners_curse(trial, where, values)
+    notes |= for_germination(trial, draws, where, values)
+    name += where.caption
+    return Draws(name=name, labels=where.labels, scale="proportion", draws=values, notes=notes)
+
+
+def _viability_stage(trial: Setup, draws: Posterior) -> tuple[Setup, Posterior]:
+    if trial.viability is None:
+        raise InputError("That needs a cut or stain test. Give the Trial its counts as nonviable=.")
+    return trial.stages(draws)[0]
 
 
 def new_group(
@@ -51,16 +89,10 @@ def new_group(
 ) -> Draws:
     """The germination of one block, lot or species that is not in the data."""
     where = trial.targets(by, at)
-    new = [name for name in trial.groups if name not in where.rows]
-    if not new:
-        raise InputError("A new group needs a Trial with groups= that by= and at= do not name.")
-    for group in new:
-        if own := [name for name in fixed_within(trial.frame, group) if name in where.averaged]:
-            raise InputError(f"A new {group} has one {listed(own)}. Name that in by= or at=.")
-    values = _shares(trial, draws, where, rng, drawn=True)
-    if trial.dishes and set(new) & set(trial.dish_groups):
-        spread = _spread(trial.dishes, draws, where, rng, where.average)
-        values = final_counts.own_germination(rng, values, spread)
+    new = unnamed_groups(trial.frame, trial.groups, where)
+    values = shares_at(trial, draws, where, rng, drawn=True)
+    if set(new) & set(trial.dish_groups):
+        values = _own_share(trial, draws, rng, where, where.average)
     over = f", averaged over {listed(where.averaged)}" if where.averaged else ""
     name = f"germination of a new {listed(new)}{where.held}{over}"
     notes = _notes_for_new(trial, draws, where, rng)
@@ -92,10 +124,7 @@ def new_dish(
             lambda rows: values_at(rows) * (turn[rows] == chosen % sizes[rows])
         )
 
-    mean, spread = of_chosen(_at_rows(trial, draws, where.rows, rng, drawn=True)), None
-    if trial.dishes and not any(name in where.rows for name in trial.dish_groups):
-        spread = _spread(trial.dishes, draws, where, rng, of_chosen)
-    counts = final_counts.simulate(rng, trials, mean, spread)
+    counts = rng.binomial(trials, np.clip(_own_share(trial, draws, rng, where, of_chosen), 0, 1))
     new = [name for name in trial.groups if name not in where.rows]
     name = f"germinated in a new dish of {trials:,}{where.held}"
     if new:
@@ -107,63 +136,22 @@ def new_dish(
     return Draws(name=name, labels=where.labels, scale="count", draws=values, notes=notes)
 
 
-def crossing_point(
+def _own_share(
     trial: Setup,
     draws: Posterior,
     rng: np.random.Generator,
-    *,
-    share: float = 0.5,
-    of: str | None = None,
-    direction: str | None = None,
-    by: By = None,
-    at: At = None,
-) -> Draws:
-    """The value of the covariate `of` at which germination crosses `share`."""
-    share = fraction(share, "share")
-    one_of(direction, "direction", [None, "falling", "rising"])
-    axis = _covariate(trial, of)
-    check_at(at)
-    if by is None:
-        by = [name for name in trial.design.discrete if name != axis]
-    if axis in [variable(trial.frame, name) for name in [*as_list(by), *(at or ())]]:
-        raise InputError(f"{axis} is what a crossing finds, so leave it out of by= and at=.")
-    observed, positive = trial.frame[axis].to_numpy(), trial.design.needs_positive(axis)
-    grid = crossing.grid(observed, positive=positive)
-    ends = trial.targets(by, {**(at or {}), axis: [min(observed), max(observed)]})
-    doubts = for_germination(trial, draws, ends, _shares(trial, draws, ends, rng))
-    named = ends.labels.to_frame(index=False).drop(columns=axis)
-    # A control that was tested at one value has no curve, and so lacks one of its ends.
-    firsts = np.flatnonzero(np.diff(distinct_rows(named)[1]) == 0)
-    if not len(firsts):
-        raise InputError(f"That treatment was tested at one {axis} only, so it has no crossing.")
-    named, found, notes = named.iloc[firsts], [], {}
-    for position, first in enumerate(firsts.tolist()):
-        own_rows = min((ends.rows[ends.owner == end] for end in (first, first + 1)), key=len)
-        step = np.repeat(np.arange(len(grid)), len(own_rows))
-        rows = own_rows.iloc[np.tile(np.arange(len(own_rows)), len(grid))].copy()
-        rows[axis] = grid[step]
-        shares = _shares(trial, draws, Targets(pd.Index(grid), rows, step), rng)
-        gap = trial.link.forward(np.clip(shares, 1e-15, 1 - 1e-15)) - trial.link.forward(share)
-        # One lot may have been followed for longer than another.
-        own = (trial.frame[list(named)] == named.iloc[position]).all(axis=1).to_numpy()
-        tested = observed[own] if own.any() else observed
-        if axis in trial.design.controlled:
-            tested = tested[tested > 0]
-        found.append(
-            crossing.locate(grid, gap, tested, direction=direction, name=axis, positive=positive)
-        )
-        doubt = doubts.get(first) or doubts.get(first + 1)
-        is_logged = axis in trial.design.logged
-        in_a_gap = "" if is_logged else crossing.in_a_wide_gap(found[-1], tested, axis)
-        if remarks := [note for note in (found[-1].note or in_a_gap, doubt) if note]:
-            notes[position] = " Also, ".join(remarks)
-    return Bounded.between(
-        np.stack([one.low for one in found], axis=-1),
-        np.stack([one.high for one in found], axis=-1),
-        name=f"{axis} at {100 * share:g}% germination{ends.caption}",
-        labels=as_index(named, "all"),
-        notes=notes,
-    )
+    where: Targets,
+    of_labels: Callable[[Callable[[slice], Floats]], Floats],
+) -> Floats:
+    """The germination of one dish for each label. `of_labels` takes values there from the rows."""
+    share: Any = 1.0
+    is_named = any(name in where.rows for name in trial.dish_groups)
+    for stage, own in trial.stages(draws):
+        mean, spread = of_labels(of_stage(stage, own, where.rows, rng, drawn=True)), None
+        if stage.dishes and not is_named:
+            spread = spread_at(stage.dishes, own, where, rng, of_labels)
+        share = share * final_counts.own_germination(rng, mean, spread)
+    return share
 
 
 def coefficients(trial: Setup, draws: Posterior, rng: np.random.Generator) -> Draws:
@@ -174,33 +162,18 @@ def coefficients(trial: Setup, draws: Posterior, rng: np.random.Generator) -> Dr
 
 
 def variation(trial: Setup, draws: Posterior, rng: np.random.Generator) -> Draws:
-    """The SD between dishes, as a proportion at 50%, and between groups, on the link's scale.
-
-    That of an effect is how far a group's treatments typically stray from its level and the
-    average effect. For two treatments it is half the SD of their difference.
-    """
-    predictor = trial.predictor
-    parts = {name: predictor.sd_between(draws, name) for name in predictor.groups}
-    doubts = _spread_notes(trial, draws, list(parts))
-    for at, each in enumerate(predictor.varying):
-        sd = draws["germination_varying_sd"][..., at]
-        trend = (draws["germination_varying_trends"][..., each.trends] ** 2).mean(axis=-1)
-        parts[each.name] = np.sqrt(sd**2 + trend * parts[each.grouping] ** 2)
-        doubts.append(cautions.of_spread(sd, trial.prior.effect_sd, "groups"))
-    units = [f"on the {trial.link.name} scale for {listed(parts)}"] if parts else []
+    """The SD between dishes, as a proportion at 50%, and between groups, on the link's scale."""
+    found: dict[str, variations.Variation] = {}
+    dishes = listed(trial.dish_groups) or "dishes"
+    for stage, own in trial.stages(draws):
+        sds = variations.between_groups(stage.predictor, own)
+        if stage.dishes:
+            sds[dishes] = variations.between_dishes(stage.dishes, own)
+        found |= sds if stage is trial else {f"{name}, in viability": sds[name] for name in sds}
+    units = [f"on the {trial.link.name} scale for groups"] if trial.predictor.groups else []
     if trial.dishes:
-        sd, name = trial.dishes.typical(draws), listed(trial.dish_groups) or "dishes"
-        parts[name] = sd / np.sqrt(1 + 4 * sd**2)
-        doubts.append(cautions.of_spread(sd, trial.prior.dish_sd, "dishes"))
-        units.append(f"as a proportion at 50% germination for {name}")
-    if not parts:
-        raise InputError("This Trial has neither variation between dishes nor groups.")
-    return Draws(
-        name=f"SD ({'; '.join(units)})",
-        labels=pd.Index(list(parts), name="between"),
-        draws=np.stack(list(parts.values()), axis=-1),
-        notes={position: note for position, note in enumerate(doubts) if note},
-    )
+        units.append(f"as a proportion at 50% germination for {dishes}")
+    return variations.as_estimate(found, units)
 
 
 def limit(
@@ -227,7 +200,13 @@ def limit(
 
 QUANTITIES: dict[str, Callable[..., Draws]] = {
     "germination": germination,
-    "crossing": crossing_point,
+    "germination_of_viable": germination_of_viable,
+    "viability": viability,
+    "dormancy": dormancy,
+    "crossing": along.crossing_point,
+    "optimum": along.optimum,
+    "Ki": partial(along.viability_constant, "Ki"),
+    "sigma": partial(along.viability_constant, "sigma"),
     "new_group": new_group,
     "ceiling": partial(limit, "ceiling"),
     "floor": partial(limit, "floor"),
@@ -239,7 +218,8 @@ QUANTITIES: dict[str, Callable[..., Draws]] = {
 def headlines(trial: Setup, draws: Posterior, rng: np.random.Generator) -> list[Draws]:
     """Germination by treatment, at the ends and the middle of the first covariate."""
     ends = {n: np.percentile(trial.frame[n], [0, 50, 100]) for n in trial.design.continuous[:1]}
-    return [germination(trial, draws, rng, at=ends)]
+    asked = [germination, viability, germination_of_viable] if trial.viability else [germination]
+    return [answer(trial, draws, rng, at=ends) for answer in asked]
 
 
 def picture(
@@ -247,7 +227,7 @@ def picture(
 ) -> Picture:
     """Dishes beside their estimates, along the covariate `of` (by default the first, if any)."""
     design = trial.design
-    axis = _covariate(trial, of) if of else None
+    axis = along.covariate(trial, of) if of else None
     named = [name for name in design.discrete if name != axis]
     if by is not None:
         named = [variable(trial.frame, name) for name in as_list(by)]
@@ -256,10 +236,10 @@ def picture(
         axis = free[0]
     at = {} if axis is None else {axis: _along(trial, axis)}
     estimate = germination(trial, draws, rng, by=named, at=at)
-    sown = trial.trials > 0
+    sown = trial.sown > 0
     names = list(dict.fromkeys([*named, *at]))
     labels = as_index(trial.frame.loc[sown, names], "all")
-    shares = trial.successes[sown] / trial.trials[sown]
+    shares = trial.successes[sown] / trial.sown[sown]
     return Picture(
         estimate, pd.DataFrame({"share": shares}, labels if names else ["all"] * len(shares)), axis
     )
@@ -277,89 +257,12 @@ def _along(trial: Setup, axis: Any) -> Floats:
     return np.unique(np.concatenate(points))
 
 
-def _covariate(trial: Setup, name: Any) -> Any:
-    covariates = trial.design.covariates
-    likely = trial.design.continuous or covariates
-    if name is None and len(likely) == 1:
-        return likely[0]
-    if name is None or variable(trial.frame, name) not in covariates:
-        choices = f"one of {listed(covariates)}" if covariates else "and the formula has none"
-        raise InputError(f"of= must name a numeric covariate, {choices}.")
-    return variable(trial.frame, name)
-
-
-def _spread_notes(trial: Setup, draws: Posterior, groups: list[Any]) -> list[str]:
-    sds = (trial.predictor.sd_between(draws, name) for name in groups)
-    return [cautions.of_spread(sd, trial.prior.group_sd, "groups") for sd in sds]
-
-
 def _notes_for_new(
     trial: Setup, draws: Posterior, where: Targets, rng: np.random.Generator
 ) -> dict[int, str]:
     """The notes of the average. A new dish or group is uncertain however good the data are."""
-    notes = for_germination(trial, draws, where, _shares(trial, draws, where, rng))
+    notes = for_germination(trial, draws, where, shares_at(trial, draws, where, rng))
     new = [name for name in trial.predictor.groups if name not in where.rows]
-    doubt = next(filter(None, _spread_notes(trial, draws, new)), None)
+    between = variations.between_groups(trial.predictor, draws)
+    doubt = next(filter(None, (between[name].note for name in new)), None)
     return dict.fromkeys(range(len(where.labels)), doubt) | notes if doubt else notes
-
-
-def _shares(
-    trial: Setup, draws: Posterior, where: Targets, rng: np.random.Generator, drawn: bool = False
-) -> Floats:
-    return where.average(_at_rows(trial, draws, where.rows, rng, drawn))
-
-
-def _at_rows(
-    trial: Setup, draws: Posterior, rows: pd.DataFrame, rng: np.random.Generator, drawn: bool
-) -> Callable[[slice], Floats]:
-    """Germination for a slice of `rows`. Groups they lack are `drawn` anew, or integrated out."""
-    new = None
-    if drawn:
-        # Treatments share a new block, but each variety has a new lot of its own.
-        which = {
-            name: distinct_rows(rows[[n for n in fixed_within(trial.frame, name) if n in rows]])[1]
-            for name in trial.predictor.groups
-        }
-        new = rng, which
-    parts, own = parts_at(trial.germination, draws, rows, new), _own_dishes(trial, rows)
-
-    def values_at(part: slice) -> Floats:
-        mean = trial.germination.combine(parts(part))
-        if own is None or trial.dishes is None:
-            return mean
-        successes, trials = trial.successes[own[part]], trial.trials[own[part]]
-        spread = trial.dishes.at(draws, rows.iloc[part], rng)
-        return final_counts.own_germination(rng, mean, spread, successes, trials - successes)
-
-    return values_at
-
-
-def _spread(
-    dishes: DishVariation,
-    draws: Posterior,
-    where: Targets,
-    rng: np.random.Generator,
-    of_labels: Callable[[Callable[[slice], Floats]], Floats],
-) -> Spread:
-    """The spread between dishes for each label. `of_labels` takes it there from the rows."""
-
-    def sd_at(part: slice) -> Floats:
-        rows = where.rows.iloc[part]
-        return dishes.at(draws, rows, rng).sd * np.ones(len(rows))
-
-    return Spread(of_labels(sd_at), dishes.shapes)
-
-
-def _own_dishes(trial: Setup, rows: pd.DataFrame) -> Any:
-    """Each row's dish, if `rows` name a grouping with one row each."""
-    group = next((name for name in trial.dish_groups if name in rows), None)
-    if group is None:
-        return None
-    dishes = pd.Index(trial.frame[group]).get_indexer(rows[group])
-    for name in trial.design.covariates:
-        if (trial.frame[name].to_numpy()[dishes] != rows[name].to_numpy()).any():
-            raise InputError(
-                f"Each {group} was tested at one {name} only, so it has no answer at another. "
-                f"Leave out {group} for their average, or {name} for each one as it was tested."
-            )
-    return dishes

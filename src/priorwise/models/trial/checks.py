@@ -1,5 +1,7 @@
 """What `ppc` measures in a trial."""
 
+from typing import Any
+
 from priorwise.core.arrays import Floats, distinct_rows
 from priorwise.models.checks import lack_of_fit, statistics
 from priorwise.models.parts.final_counts import Spread
@@ -9,6 +11,31 @@ from priorwise.models.trial.setup import Setup
 
 
 def features(trial: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
+    """Those of each stage. The observations hold one stage's counts after another."""
+    if trial.viability is None:
+        return _of_stage(trial, draws)
+    titles = "viability", "germination of the viable"
+    return [
+        _within(feature, trial, at, title)
+        for at, (title, (stage, own)) in enumerate(zip(titles, trial.stages(draws), strict=True))
+        for feature in _of_stage(stage, own)
+    ]
+
+
+def _within(feature: Any, trial: Setup, at: int, title: str) -> Any:
+    """A stage's feature, as a measure of the whole trial's draws and observations."""
+    own = slice(at * len(trial.trials), (at + 1) * len(trial.trials))
+    name = title if feature.name == "germination" else f"{feature.name}, in {title}"
+    if isinstance(feature, Statistic):
+        return feature._replace(name=name, measure=lambda counts: feature.measure(counts[:, own]))
+
+    def measure(draws: Posterior, repeats: Any, rng: Any) -> tuple[Floats, Floats]:
+        return feature.measure(trial.stages(draws)[at][1], repeats[:, own], rng)
+
+    return feature._replace(name=name, measure=measure)
+
+
+def _of_stage(trial: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
     """Each treatment's germination, the spread between dishes, and the formula's lack of fit."""
     design, predictor = trial.design, trial.predictor
     names, treatment = statistics.treatments(design.frame)

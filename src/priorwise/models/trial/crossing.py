@@ -1,4 +1,4 @@
-"""Where a fitted curve crosses a level, draw by draw."""
+"""Where a fitted curve crosses a level or has its peak, draw by draw."""
 
 from typing import NamedTuple
 
@@ -90,6 +90,35 @@ def locate(
             f"{start:g} to {end:g}), so this rests on the shape of the curve."
         )
     return Crossing(values, values, note)
+
+
+def peak(points: Floats, shares: Floats, *, name: str, positive: bool) -> Crossing:
+    """Where each draw is highest. One that is highest at an end may have its peak beyond it."""
+    top, last = shares.argmax(axis=-1), len(points) - 1
+    # The vertex of a parabola through the three highest points falls between the grid's steps.
+    inner = np.clip(top, 1, last - 1)[..., None]
+    before, at, after = (np.take_along_axis(shares, inner + k, -1)[..., 0] for k in (-1, 0, 1))
+    shift = (after - before) / np.maximum(2 * (2 * at - before - after), 1e-300)
+    at_an_end = (top == 0) | (top == last)
+    values = np.interp(np.where(at_an_end, top, top + shift), np.arange(last + 1), points)
+    if at_an_end.mean() < _TAIL:
+        return Crossing(values, values, "")
+    note = (
+        f"germination may be highest at an end of the range tested ({name} {points[0]:g} to "
+        f"{points[-1]:g}) or beyond it. A peak needs a curve such as poly({name}, 2)."
+    )
+    low = np.where(top == 0, 0.0 if positive else -np.inf, values)
+    return Crossing(low, np.where(top == last, np.inf, values), note)
+
+
+def time_to_fall(rate: Floats, name: str) -> Crossing:
+    """1 / `rate`, which is infinite where germination does not fall."""
+    with np.errstate(divide="ignore"):
+        values = 1 / np.maximum(rate, 0)
+    note = (
+        f"the data do not show that germination falls as {name} grows, so this has no upper limit."
+    )
+    return Crossing(values, values, note if (rate <= 0).mean() >= _TAIL else "")
 
 
 def in_a_wide_gap(found: Crossing, observed: Floats, name: str) -> str:

@@ -6,6 +6,19 @@ from priorwise.models.trial.setup import Setup
 
 
 def describe(trial: Setup) -> list[str]:
+    if trial.viability is None:
+        return _of_stage(trial)
+    shared = _of_stage(trial)
+    own = [line for line in _of_stage(trial.viability) if line not in shared]
+    return [
+        "Germination is modelled among the viable seeds, as follows.",
+        *shared,
+        "Viability among the seeds sown has a model of the same form, with values of its own.",
+        *(f"For viability: {line}" for line in own),
+    ]
+
+
+def _of_stage(trial: Setup) -> list[str]:
     prior, link, design = trial.prior, trial.link.name, trial.design
     family = "beta-binomial, so that dishes vary" if trial.dishes else "binomial"
     what = "germination between its limits" if trial.germination.is_limited else "germination"

@@ -1,7 +1,6 @@
 """A replicated germination trial: final counts in dishes, under treatments."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -13,8 +12,7 @@ from priorwise.core import columns
 from priorwise.core.arrays import Counts, Floats
 from priorwise.core.display import Displayed, View
 from priorwise.core.options import as_list, check_options, one_of
-from priorwise.models.backend import containers, count_data, pm
-from priorwise.models.coordinates.share import ShareCoordinates
+from priorwise.models.backend import count_data, pm
 from priorwise.models.design.matrix import Design
 from priorwise.models.design.treatments import Treatments, dish_coordinate
 from priorwise.models.parts import final_counts
@@ -24,8 +22,9 @@ from priorwise.models.protocol import Discrepancy, Picture, Posterior, Statistic
 from priorwise.models.records import VERSION, frame_from_record, frame_record
 from priorwise.models.trial import answers, checks
 from priorwise.models.trial.description import describe
-from priorwise.models.trial.setup import Setup
-from priorwise.models.trial.sheet import read_dishes, with_sown
+from priorwise.models.trial.sampler import SampledStage
+from priorwise.models.trial.setup import PREFIX, VIABILITY, Setup
+from priorwise.models.trial.sheet import read_dishes, viable_seeds, with_sown
 from priorwise.results.draws import Draws
 
 # Beyond this a fit takes long enough that nobody would expect `compare` to repeat it.
@@ -44,7 +43,8 @@ class Trial(Displayed):
     `groups` names blocks, lots or species, which are partially pooled, or nests them, as in
     "variety:tray". Each has its own effects and slopes, unless `effects_vary` is False. A curve
     through a covariate has an estimated `ceiling`, and may have a `floor`. Either can be True,
-    False or a proportion.
+    False or a proportion. `nonviable` names the columns of seeds that a cut or stain test found
+    dead or empty, so that viability and the germination of the viable are modelled apart.
 
     >>> from priorwise.examples import orobanche
     >>> trial = Trial(orobanche(), successes="germinated", trials="sown", formula="extract")
@@ -59,6 +59,7 @@ class Trial(Displayed):
         successes: str,
         trials: str | int | None = None,
         failures: str | Iterable[str] | None = None,
+        nonviable: str | Iterable[str] | None = None,
         formula: str = "1",
         groups: str | Iterable[str] | None = None,
         dish: str | Iterable[str] | None = None,
@@ -72,8 +73,14 @@ class Trial(Displayed):
         data = columns.as_pandas(data)
         if failures is not None:
             data, trials = with_sown(data, successes, as_list(failures), trials)
+        counts = of_viability = read_dishes(
+            data, successes, trials, formula, as_list(groups), as_list(dish)
+        )
+        if dead := as_list(nonviable):
+            viable = viable_seeds(data, counts, successes, dead, as_list(failures))
+            counts, of_viability = counts._replace(trials=viable), counts._replace(successes=viable)
         self.setup = Setup.of(
-            read_dishes(data, successes, trials, formula, as_list(groups), as_list(dish)),
+            counts,
             prior,
             link=link,
             dish_variation=dish_variation,
@@ -81,6 +88,8 @@ class Trial(Displayed):
             ceiling=ceiling,
             floor=floor,
         )
+        if dead:
+            self.setup = self.setup.with_viability(of_viability)
 
     @property
     def prior(self) -> Priors:
@@ -101,21 +110,33 @@ class Trial(Displayed):
         setup = self.setup
         treatments = Treatments.of(setup.frame.drop(columns=setup.dish_groups))
         coords = {"dish": dish_coordinate(setup.labels), "treatment": treatments.labels}
-        coords |= setup.germination.coords() | (setup.dishes.coords() if setup.dishes else {})
+        for stage in self._stages.values():
+            coords |= stage.germination.coords() | (stage.dishes.coords() if stage.dishes else {})
         with pm.Model(coords=coords) as model:
-            sown = count_data("sown", setup.trials, dims="dish")
+            seeds = count_data("sown", setup.sown, dims="dish")
             treatment = pm.Data("treatment_of_dish", treatments.of_row, dims="dish")
 
+            if first := setup.viability:
+                with pm.Model(VIABILITY):
+                    mean = first.germination.declare(treatments.first_row)
+                    spread = first.dishes.declare() if first.dishes else None
+                mean = pm.Deterministic("viability", mean, dims="treatment")[treatment]
+                seeds = final_counts.observe(1.0 * first.successes, seeds, mean, spread, "viable")
+
+            name = "germination_of_viable" if first else "germination"
             mean = setup.germination.declare(treatments.first_row)
-            mean = pm.Deterministic("germination", mean, dims="treatment")
+            mean = pm.Deterministic(name, mean, dims="treatment")
             spread = setup.dishes.declare() if setup.dishes else None
-            final_counts.observe(1.0 * setup.successes, sown, mean[treatment], spread)
+            final_counts.observe(1.0 * setup.successes, seeds, mean[treatment], spread)
         return model
 
     @property
     def reported(self) -> list[str]:
-        setup = self.setup
-        return setup.germination.reported + (setup.dishes.reported if setup.dishes else [])
+        return [
+            prefix + name
+            for prefix, stage in self._stages.items()
+            for name in stage.germination.reported + (stage.dishes.reported if stage.dishes else [])
+        ]
 
     def describe(self) -> list[str]:
         return describe(self.setup)
@@ -145,35 +166,44 @@ class Trial(Displayed):
         return answers.picture(self.setup, draws, rng, **options)
 
     def observations(self) -> pd.DataFrame:
-        counts = {"count": self.setup.successes, "trials": self.setup.trials}
-        return pd.DataFrame(counts, pd.Index(self.setup.labels, name="dish"))
+        dishes = pd.Index(self.setup.labels, name="dish")
+        tables = [
+            pd.DataFrame({"count": stage.successes, "trials": stage.trials}, dishes)
+            for stage in self._stages.values()
+        ]
+        if self.setup.viability:
+            return pd.concat(tables, keys=["viable", "germinated"], names=["seeds"])
+        return tables[0]
 
     def replicate(self, draws: Posterior, rng: np.random.Generator) -> Counts:
-        setup = self.setup
-        mean = setup.germination.fitted(draws)
-        return final_counts.simulate(rng, setup.trials, mean, setup.spread(draws))
+        counts = [
+            final_counts.simulate(rng, each.trials, each.germination.fitted(own), each.spread(own))
+            for each, own in self.setup.stages(draws)
+        ]
+        return np.concatenate(counts, axis=-1)
 
     def statistics(self, draws: Posterior) -> list[Statistic | Discrepancy]:
         return checks.features(self.setup, draws)
 
     def log_likelihood(self, draws: Posterior) -> tuple[Floats, Counts]:
-        setup = self.setup
-        mean, spread = setup.germination.fitted(draws), setup.spread(draws)
-        values = final_counts.log_probability(setup.successes, setup.trials, mean, spread)
-        return values, (setup.trials > 0).astype(np.int64)
+        values: Any = 0
+        for stage, own in self.setup.stages(draws):
+            mean, spread = stage.germination.fitted(own), stage.spread(own)
+            values += final_counts.log_probability(stage.successes, stage.trials, mean, spread)
+        return values, (self.setup.sown > 0).astype(np.int64)
 
     def without(self, position: int) -> Self | None:
-        """The trial with that dish emptied, which leaves its priors as they were."""
         if len(self.setup.trials) > MAX_DISHES_TO_REFIT:
             return None
-        kept = np.arange(len(self.setup.trials)) != position
-        successes, trials = self.setup.successes * kept, self.setup.trials * kept
         rest = object.__new__(type(self))
-        rest.setup = replace(self.setup, successes=successes, trials=trials)
-        return rest if trials.any() else None
+        rest.setup = self.setup.without(position)
+        return rest if rest.setup.trials.any() else None
 
     def record(self) -> dict[str, Any]:
-        setup = self.setup
+        setup, viability = self.setup, None
+        if first := setup.viability:
+            limits, prior = first.germination.limits.by_name, first.prior.given()
+            viability = {"sown": setup.sown.tolist(), "limits": limits, "prior": prior}
         return {
             "model": "Trial",
             "version": setup.design.version,
@@ -188,6 +218,7 @@ class Trial(Displayed):
             "effects_vary": setup.effects_vary,
             **setup.germination.limits._asdict(),
             "prior": setup.prior.given(),
+            "viability": viability,
         }
 
     @classmethod
@@ -203,49 +234,51 @@ class Trial(Displayed):
         options = ("link", "dish_variation", "effects_vary", *Limits._fields)
         trial = object.__new__(cls)
         trial.setup = Setup.of(counts, Priors(**record["prior"]), **{n: record[n] for n in options})
+        if first := record.get("viability"):
+            viable, sown = columns.successes_and_trials(data["\0trials"], pd.Series(first["sown"]))
+            trial.setup = trial.setup.with_viability(
+                counts._replace(successes=viable, trials=sown),
+                Priors(**first["prior"]),
+                **first["limits"],
+            )
         return trial
 
     def sampler_graph(self) -> "pm.Model":
         with pm.Model(coords=self.coords()) as model:
-            data = containers(self.inputs())
-            spread, dilution = None, 1
-            if self.setup.dishes:
-                variance, spread = self.setup.dishes.declare_for_sampler(data)
-                dilution = 1 + 16 * variance * data["typical_information"] / (1 + 4 * variance)
-            mean = self._coordinates.declare(data, dilution)
-            final_counts.observe(data["successes"], data["trials"], mean, spread)
+            self._sampled[""].declare()
+            if self.setup.viability:
+                with pm.Model(VIABILITY):
+                    self._sampled[PREFIX].declare()
         return model
 
     @property
     def structure(self) -> Hashable:
-        dishes = self.setup.dishes
-        return self._coordinates.structure, dishes.structure if dishes else None
+        return tuple(stage.structure for stage in self._sampled.values())
 
     def inputs(self) -> dict[str, NDArray[Any]]:
-        setup = self.setup
-        information = setup.successes * (1 - setup.successes / np.maximum(setup.trials, 1))
-        return {
-            "successes": setup.successes.astype(float),
-            "trials": setup.trials.astype(float),
-            "typical_information": np.array(information.mean()),
-            **self._coordinates.inputs(),
-            **(setup.dishes.inputs() if setup.dishes else {}),
-        }
+        stages = self._sampled.items()
+        return {prefix + n: of for prefix, stage in stages for n, of in stage.inputs().items()}
 
     def coords(self) -> dict[str, list[str]]:
-        of_dishes = self.setup.dishes.coords() if self.setup.dishes else {}
-        return {"dish": self.setup.labels, **self._coordinates.coords(), **of_dishes}
+        own = {n: of for stage in self._sampled.values() for n, of in stage.coords().items()}
+        return {"dish": self.setup.labels, **own}
 
     def start(self, rng: np.random.Generator) -> dict[str, Floats]:
-        dishes = self.setup.dishes
-        return self._coordinates.start(rng) | (dishes.start(rng) if dishes else {})
+        stages = self._sampled.items()
+        return {prefix + n: of for prefix, stage in stages for n, of in stage.start(rng).items()}
+
+    @property
+    def _stages(self) -> dict[str, Setup]:
+        """Each stage, by the prefix of its variables' names."""
+        viability = {PREFIX: self.setup.viability} if self.setup.viability else {}
+        return viability | {"": self.setup}
 
     @cached_property
-    def _coordinates(self) -> ShareCoordinates:
-        return ShareCoordinates(self.setup.germination, self.setup.successes, self.setup.trials)
+    def _sampled(self) -> dict[str, SampledStage]:
+        return {prefix: SampledStage(stage) for prefix, stage in self._stages.items()}
 
     def view(self) -> View:
-        successes, trials = self.setup.successes, self.setup.trials
+        successes, trials = self.setup.successes, self.setup.sown
         title = (
             f"Trial of {len(trials):,} dishes: "
             f"{successes.sum():,} of {trials.sum():,} seeds germinated"

@@ -11,13 +11,19 @@ from priorwise.models.trial.setup import Setup
 
 # Among fewer treatments than this, the highest estimate is little inflated.
 _MANY = 10
+# A laboratory tests a lot in up to 16 replicates, and repeats the test at this significance level.
+_MOST_REPLICATES = 16
+_TOLERANCE = 0.025
+_DEALS = 4000
 
 
 def for_germination(
     trial: Setup, draws: Posterior, where: Targets, values: Floats
 ) -> dict[int, str]:
     """The notes for `values`, the average germination at `where`."""
-    notes = of_share(trial.germination, draws, where, values)
+    notes: dict[int, str] = {}
+    for stage, own in trial.stages(draws):
+        notes |= of_share(stage.germination, own, where, values)
     # A named group with few seeds leans on the other groups, and not on the prior.
     if not any(name in where.rows for name in trial.groups):
         notes = worth_few_seeds(values) | notes
@@ -44,6 +50,26 @@ def winners_curse(trial: Setup, where: Targets, values: Floats) -> dict[int, str
     return {
         top: f"the highest of {count} similar treatments owes part of its lead to luck, so this is "
         "probably too high. Give the treatments as groups= to pool them."
+    }
+
+
+def out_of_tolerance(trial: Setup, rng: np.random.Generator) -> dict[int, str]:
+    """A note if the replicates of a single lot's test differ by more than chance allows.
+
+    The test is exact: the seeds that germinated are dealt among the replicates at random.
+    """
+    germinated, sown = trial.successes[trial.sown > 0], trial.sown[trial.sown > 0]
+    if trial.frame.shape[1] or not 1 < len(sown) <= _MOST_REPLICATES or sown.sum() >= 10**9:
+        return {}
+    dealt = rng.multivariate_hypergeometric(sown, germinated.sum(), _DEALS)
+    # Given the totals, this sum rises with Pearson's chi-square.
+    sums = (np.vstack([germinated, dealt]) ** 2 / sown).sum(axis=1)
+    if (sums >= sums[0] * (1 - 1e-12)).mean() > _TOLERANCE:
+        return {}
+    shares = germinated / sown
+    return {
+        0: f"the replicates ({shares.min():.0%} to {shares.max():.0%}) differ by more than chance "
+        "allows. If they are one test of one lot, repeat it."
     }
 
 

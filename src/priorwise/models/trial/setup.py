@@ -1,8 +1,9 @@
 """A trial's checked data, design, priors and predictors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from priorwise.core.arrays import Counts
@@ -20,6 +21,10 @@ from priorwise.models.parts.varying import can_vary
 from priorwise.models.protocol import Posterior
 from priorwise.models.trial.sheet import FinalCounts
 
+# The variables of viability are in a PyMC model of this name, inside the trial's own.
+VIABILITY = "viability"
+PREFIX = f"{VIABILITY}::"
+
 
 @dataclass(frozen=True, eq=False)
 class Setup:
@@ -27,6 +32,9 @@ class Setup:
 
     `dish_groups` are the groupings with one dish in each group. The data cannot tell such a group
     from its dish, so it is not in the predictor, and the variation between dishes stands for it.
+
+    After a cut or stain test, `trials` are the viable seeds. `viability` is then a trial of its
+    own, with those seeds as its successes.
     """
 
     labels: list[str]
@@ -39,6 +47,7 @@ class Setup:
     prior: Priors
     germination: Share
     dishes: DishVariation | None
+    viability: "Setup | None" = None
 
     @classmethod
     def of(
@@ -49,12 +58,13 @@ class Setup:
         link: str,
         dish_variation: bool,
         effects_vary: bool,
+        name: str = "germination",
         **limit_options: Any,
     ) -> "Setup":
         design, groups = counts.design, list(counts.groups)
         chosen_link = LINKS[one_of(link, "link", LINKS)]
         frame = pd.concat([design.frame, counts.groups], axis=1)
-        dish_groups = [name for name in groups if frame[name].is_unique]
+        dish_groups = [each for each in groups if frame[each].is_unique]
         pooled: dict[Any, Any] = {n: frame[n].array for n in groups if n not in dish_groups}
         dish_variation = flag(dish_variation, "dish_variation") or bool(dish_groups)
         effects_vary = flag(effects_vary, "effects_vary")
@@ -75,7 +85,7 @@ class Setup:
         prior = with_defaults(prior, **defaults, **limits.default_priors())
         given = prior.given()
         predictor = Predictor(
-            "germination",
+            name,
             design,
             centre=float(chosen_link.forward(prior.germination)),
             spread=given["germination_sd"],
@@ -101,6 +111,42 @@ class Setup:
             germination=Share.of(predictor, chosen_link, limits, prior),
             dishes=dishes,
         )
+
+    def with_viability(
+        self, counts: FinalCounts, prior: Priors | None = None, **limits: Any
+    ) -> "Setup":
+        """The trial with a first stage, from `counts` of the viable seeds among those sown."""
+        usual = {"ceiling": None, "floor": None}
+        viability = Setup.of(
+            counts,
+            prior,
+            link=self.link.name,
+            dish_variation=self.dishes is not None,
+            effects_vary=self.effects_vary,
+            name="mean",
+            limits_vary_with=self.germination.limits.limits_vary_with,
+            **usual | limits,
+        )
+        return replace(self, viability=viability)
+
+    def stages(self, draws: Posterior) -> list[tuple["Setup", Posterior]]:
+        """Each stage that a seed must pass to germinate, with the draws under its own names."""
+        if self.viability is None:
+            return [(self, draws)]
+        own = {n.removeprefix(PREFIX): of for n, of in draws.items() if n.startswith(PREFIX)}
+        return [(self.viability, own), (self, draws)]
+
+    def without(self, position: int) -> "Setup":
+        """The trial with that dish emptied, which leaves its priors as they were."""
+        kept = np.arange(len(self.trials)) != position
+        viability = self.viability.without(position) if self.viability else None
+        return replace(
+            self, successes=self.successes * kept, trials=self.trials * kept, viability=viability
+        )
+
+    @property
+    def sown(self) -> Counts:
+        return self.viability.trials if self.viability else self.trials
 
     @property
     def predictor(self) -> Predictor:

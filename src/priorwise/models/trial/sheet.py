@@ -1,7 +1,5 @@
 """A trial's sheet as one row per dish, whether it came with counts or with a row per seed."""
 
-from collections.abc import Hashable
-from itertools import combinations
 from numbers import Number
 from typing import NamedTuple
 
@@ -9,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from priorwise.core import cells, columns
+from priorwise.core import columns
 from priorwise.core.arrays import Counts, Positions, distinct_rows
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import whole
 from priorwise.models.design.formula import parse
+from priorwise.models.design.groups import factors, read_groups
 from priorwise.models.design.matrix import Design
 from priorwise.models.records import VERSION
 
@@ -44,10 +43,10 @@ def read_dishes(
     if len(data) > MAX_DISHES and trials is not None:
         raise _too_many(len(data))
     used = parse(formula, data).names
-    data = _with_nested(data, groups)
-    grouped = _factors(data, groups)
-    _check_roles(columns.find(data, successes), used, grouped)
-    identity, which = distinct_rows(_factors(data, dish))
+    grouped, explained = read_groups(data, groups, used), columns.find(data, successes)
+    if explained in used or explained in grouped:
+        raise InputError(f"{explained} is what the model explains, so it cannot also explain it.")
+    identity, which = distinct_rows(factors(data, dish))
     if trials is None:
         germinated, sown = _seeds(outcome, which, bool(dish))
         design = Design(data, formula)
@@ -55,7 +54,8 @@ def read_dishes(
         if len(first) > MAX_DISHES:
             raise _too_many(len(first))
         for name, values in [*design.frame.items(), *grouped.items()]:
-            _check_constant(columns.column(data, name), values.to_numpy(), first[which], dish)
+            column = columns.column(data, name) if name in data else values.set_axis(data.index)
+            _check_constant(column, values.to_numpy(), first[which], dish)
         data, grouped, which = data.iloc[first], grouped.iloc[first], which[first]
     else:
         if isinstance(trials, str) and columns.find(data, trials) == columns.find(data, successes):
@@ -92,26 +92,36 @@ def with_sown(
     return data.assign(**{name: sown}), name
 
 
+def viable_seeds(
+    data: pd.DataFrame,
+    counts: FinalCounts,
+    successes: str,
+    nonviable: list[str],
+    failures: list[str],
+) -> Counts:
+    """The seeds that germinated, or that a cut or stain test found alive."""
+    names = [columns.find(data, name) for name in nonviable]
+    if len({*names, columns.find(data, successes)}) <= len(names):
+        raise InputError("nonviable must name other columns than successes, each once.")
+    if failures and not set(names) <= {columns.find(data, name) for name in failures}:
+        raise InputError(
+            "It is unclear whether failures include the nonviable seeds. If they do not, list "
+            "those columns in failures too. If they do, give the seeds sown as trials= instead."
+        )
+    if len(data) != len(counts.trials):
+        raise InputError("nonviable needs a row of counts for each dish, with trials=.")
+    viable = counts.trials - sum(columns.counts(columns.column(data, name)) for name in names)
+    if (excess := counts.successes > viable).any():
+        problem = f"is more than the seeds sown less {listed(names)} ({viable[excess][0]})"
+        advice = "Count only seeds that did not germinate as nonviable."
+        columns.refuse(columns.column(data, successes), excess, problem, advice)
+    if not viable.any():
+        raise InputError("No seed was viable. Leave out nonviable= to bound the germination.")
+    return viable
+
+
 def _too_many(dishes: int) -> InputError:
     return InputError(f"There are {dishes:,} dishes, above the limit of {MAX_DISHES:,}.")
-
-
-def _factors(data: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    levels = {columns.find(data, n): columns.factor(columns.column(data, n)) for n in names}
-    return pd.DataFrame(levels, index=pd.RangeIndex(len(data)))
-
-
-def _with_nested(data: pd.DataFrame, groups: list[str]) -> pd.DataFrame:
-    """`data` with a column for each grouping such as "variety:tray", unless it has one."""
-    for name in groups:
-        if not isinstance(name, str) or ":" not in name or cells.Names(list(data)).find(name):
-            continue
-        nested, codes = distinct_rows(_factors(data, [n.strip() for n in name.split(":")]))
-        labels = [":".join(map(str, row)) for row in nested.itertuples(index=False)]
-        if len(set(labels)) < len(labels):
-            raise InputError(f"Colons in the labels of {name} make two groups alike. Remove them.")
-        data = data.assign(**{name: pd.Categorical.from_codes(codes, pd.Index(labels))})
-    return data
 
 
 def _trials(data: pd.DataFrame, trials: str | int) -> pd.Series:
@@ -142,17 +152,3 @@ def _check_constant(column: pd.Series, values: NDArray, first: Positions, dish: 
         f"belongs to each seed, give trials=1 and groups={dish[-1]!r} in place of dish=."
     )
     columns.refuse(column, values != values[first], "differs from the rest of its dish", advice)
-
-
-def _check_roles(outcome: Hashable, used: list[Hashable], groups: pd.DataFrame) -> None:
-    if outcome in used or outcome in groups:
-        raise InputError(f"{outcome} is what the model explains, so it cannot also explain it.")
-    if both := [name for name in groups if name in used]:
-        raise InputError(f"{listed(both)} is in both formula and groups. Keep it in one of them.")
-    for name, levels in groups.items():
-        if levels.nunique() < 2:
-            raise InputError(f"{name} is the same in every row. Leave it out of groups.")
-    for first, second in combinations(groups, 2):
-        pairs = len(distinct_rows(groups[[first, second]])[0])
-        if pairs == groups[first].nunique() == groups[second].nunique():
-            raise InputError(f"{first} and {second} make the same groups. Keep one in groups.")

@@ -1,4 +1,4 @@
-"""A model's Picture: estimates beside the dishes, on one scale of percentages."""
+"""A model's Picture: estimates beside the dishes, on one scale."""
 
 import textwrap
 from collections.abc import Sequence
@@ -89,8 +89,9 @@ def curves(picture: Picture, ax: Axes | None, level: float) -> Axes | Figure:
             panel.set_title(label, size="small")
         _band(panel, summary.iloc[rows], picture.axis, turn, label if together else "fitted")
         (_steps if stepped else _dishes)(panel, observed[series == number], picture.axis, turn)
-    for panel in axes:
-        _percentages(panel)
+    if estimate.scale == "proportion":
+        for panel in axes:
+            _percentages(panel)
 
     along = style.plain(picture.axis) + (f" ({style.plain(picture.unit)})" if picture.unit else "")
     title = f"Median and {interval_name(level, 'eti')}, with each dish's counts"

@@ -30,7 +30,8 @@ def _fit(
     """The estimates beside the "data", the draws over the exact "density", each answer's
     "posterior", or the chains.
 
-    "data" takes `by=` and, for a Trial, `of=`. "posterior", "trace" and "rank" take `parameters=`.
+    "data" takes `by=`, and `of=` for a Trial's covariate or a Threshold's rate against a condition.
+    "posterior", "trace" and "rank" take `parameters=`.
     """
     level = fraction(level, "level")
     exact = closed_form(fit.model)

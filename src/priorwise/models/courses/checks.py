@@ -11,58 +11,54 @@ from scipy.special import kl_div
 from priorwise.core.arrays import Counts, Floats, Positions, distinct_rows
 from priorwise.models.backend import evaluate
 from priorwise.models.checks import lack_of_fit, statistics
+from priorwise.models.courses.course import Course
 from priorwise.models.parts import intervals
 from priorwise.models.parts.final_counts import Spread
 from priorwise.models.parts.quadrature import log_average
 from priorwise.models.protocol import Discrepancy, Posterior, Statistic
-from priorwise.models.time_course.setup import Setup
 
 # The usual least for a test of fit. Sparser intervals add more noise than evidence.
 _SEEDS_IN_A_RUN = 5
 
 
-def replicate(course: Setup, draws: Posterior, rng: np.random.Generator) -> Counts:
+def replicate(course: Course, draws: Posterior, rng: np.random.Generator) -> Counts:
     """Each interval's count in new dishes, which have speeds of their own."""
-    maximum, log_t50, slope = course.fitted(draws)
-    if course.dishes:
-        log_t50 += course.speed_sd(draws) * rng.standard_normal(log_t50.shape)
-    return intervals.simulate(
-        rng, course.intervals, course.curve, [log_t50, slope], maximum, course.spread(draws)
+    maximum, parameters = course.fitted(draws)
+    parameters = _shifted(parameters, course.speed_sd(draws) * rng.standard_normal(maximum.shape))
+    spread = course.spread(draws)
+    return intervals.simulate(rng, course.intervals, course.curve, parameters, maximum, spread)
+
+
+def log_likelihood_of_dishes(course: Course, draws: Posterior) -> Floats:
+    """The log probability of each dish's counts as a new dish's, whose speed is not known."""
+    data, (maximum, parameters), spread = (
+        course.intervals,
+        course.fitted(draws),
+        course.spread(draws),
     )
 
-
-def log_likelihood_of_dishes(course: Setup, draws: Posterior) -> Floats:
-    """The log probability of each dish's counts as a new dish's, whose speed is not known."""
-    maximum, log_t50, slope = course.fitted(draws)
-    spread = course.spread(draws)
-
     def given_speed(effect: Any) -> Floats:
-        return intervals.log_likelihood_of_dishes(
-            course.intervals, course.curve, [log_t50 + effect, slope], maximum, spread
-        )
+        own = _shifted(parameters, effect)
+        return intervals.log_likelihood_of_dishes(data, course.curve, own, maximum, spread)
 
     if not course.dishes:
         return given_speed(0.0)
-    # A dish's counts locate its log t50 to about this, and its drawn effect is near their peak.
-    resolution = 2 / slope / np.sqrt(1 + course.intervals.germinated)
-    near = draws["log_t50_group_effects"]
-    return log_average(given_speed, course.speed_sd(draws), near, resolution)
+    # A dish's counts locate its speed to about this, and its drawn effect is near their peak.
+    resolution = 0.3 / np.sqrt(1 + data.germinated)
+    return log_average(given_speed, course.speed_sd(draws), course.dish_effects(draws), resolution)
 
 
-def log_likelihood_of_seeds(course: Setup, draws: Posterior) -> tuple[Floats, Counts]:
+def log_likelihood_of_seeds(course: Course, draws: Posterior) -> tuple[Floats, Counts]:
     """A seed is left out of a dish whose own speed stays known."""
-    maximum, _, slope = course.fitted(draws)
-    parameters = [course.log_t50.fitted(draws), slope]
-    spread = course.spread(draws)
-    return intervals.log_likelihood_of_seeds(
-        course.intervals, course.curve, parameters, maximum, spread
-    )
+    maximum, parameters = course.fitted(draws)
+    own, spread = _shifted(parameters, course.dish_effects(draws)), course.spread(draws)
+    return intervals.log_likelihood_of_seeds(course.intervals, course.curve, own, maximum, spread)
 
 
-def features(course: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
+def features(course: Course, draws: Posterior) -> list[Statistic | Discrepancy]:
     """Each treatment's final germination and curve, and how dishes vary about the formulas."""
     data, trials = course.intervals, course.intervals.sown
-    names, treatment = statistics.treatments(course.frame)
+    names, treatment = statistics.treatments(course.frame.drop(columns=course.groups))
     replicates = distinct_rows(course.frame)[1]
     of_dish = statistics.totals(data.dish)
     some = {name: values[:, :50] for name, values in draws.items()}
@@ -76,7 +72,7 @@ def features(course: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
         pooled = (pool(sums) ** 2 / np.maximum(pool(seeds), 1)).sum(axis=1)
         return ((within - pooled) / (counts @ data.log_middle**2 - pooled + 1e-3))[:, None]
 
-    advice = "Try an interaction, or C() in place of a straight line."
+    advice = course.if_treatments_misfit
     final = statistics.germination(names, treatment, trials, advice)
     spread = statistics.spread(replicates, trials, fitted, course.dishes is not None)
     found: list[Statistic | Discrepancy] = [
@@ -88,36 +84,57 @@ def features(course: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
             spread._replace(measure=lambda counts: spread.measure(of_dish(counts))),
             spread._replace(name="spread in speed between dishes", measure=speed_spread),
         ]
-    if course.dishes and len(names) < len(treatment):
-        patterns = {"treatments": lack_of_fit.by_cell(treatment)}
-        of_maximum, of_timing = (len(each.coefficients) < len(names) for each in course.designs)
-        if of_maximum:
-            model = partial(_by_last_count, course)
-            counts = data.germinated, trials
-            found.append(lack_of_fit.of_counts(patterns, *counts, model, advice, of_dish))
-        if of_timing:
-            name = "distance from the formula for timing"
-            found.append(lack_of_fit.of_effects(name, patterns, "log_t50_group_effects", advice))
+    within_groups = {}
+    if course.groups and len(names) > 1 and len(replicates) > replicates.max() + 1:
+        within_groups["treatments within groups"] = lack_of_fit.by_cell(replicates)
+    of_maximum, of_timing = (
+        within_groups | {"treatments": lack_of_fit.by_cell(treatment)}
+        if len(design.coefficients) < len(names) < len(treatment)
+        else within_groups
+        for design in course.designs
+    )
+    if course.dishes and of_maximum:
+        model, counts = partial(_by_last_count, course), (data.germinated, trials)
+        found.append(lack_of_fit.of_counts(of_maximum, *counts, model, advice, of_dish))
+    if course.dishes and of_timing:
+        name = "distance from the formula for timing"
+        found.append(lack_of_fit.of_effects(name, of_timing, course.dish_effects, advice))
     return found
 
 
-def _with_own_speeds(course: Setup, draws: Posterior) -> tuple[Floats, Floats]:
-    """`intervals.progress` for the dishes at hand, with the axes (draw, interval)."""
-    parameters = [course.log_t50.fitted(draws), np.exp(course.log_slope.fitted(draws))]
-    flat = [each.reshape(-1, each.shape[-1]) for each in parameters]
-    return intervals.progress(course.intervals, course.curve, flat)
+def _shifted(parameters: list[Floats], effect: Any) -> list[Floats]:
+    return [parameters[0] + effect, *parameters[1:]]
 
 
-def _by_last_count(course: Setup, draws: Posterior) -> tuple[Floats, Spread | None]:
-    """The share of each dish's seeds that is expected by its last count, and the spread in it."""
-    maximum, log_t50, slope = course.fitted(draws)
+def _seen(course: Course, parameters: list[Floats]) -> tuple[Floats, Floats]:
+    """`intervals.progress`, less the seeds that were removed before they could germinate."""
     data = course.intervals
-    up = np.where(data.timed, evaluate(course.curve, data.last_time, log_t50, slope)[0], 1.0)
+    at_start, at_end = intervals.progress(data, course.curve, parameters)
+    if not data.censored.any():
+        return at_start, at_end
+    shares = data.exposure * (at_end - at_start)
+    at_end = data.running_totals(shares)
+    return np.maximum(at_end - shares, 0), at_end
+
+
+def _with_own_speeds(course: Course, draws: Posterior) -> tuple[Floats, Floats]:
+    """`_seen` for the dishes at hand, with the axes (draw, interval)."""
+    parameters = _shifted(course.fitted(draws)[1], course.dish_effects(draws))
+    return _seen(course, [each.reshape(-1, each.shape[-1]) for each in parameters])
+
+
+def _by_last_count(course: Course, draws: Posterior) -> tuple[Floats, Spread | None]:
+    """The share of each dish's seeds that is expected by its last count, and the spread in it."""
+    data, (maximum, parameters) = course.intervals, course.fitted(draws)
+    if data.censored.any():
+        up = _seen(course, parameters)[1][..., data.last_interval]
+    else:
+        up = np.where(data.timed, evaluate(course.curve, data.last_time, *parameters)[0], 1.0)
     return maximum * up, course.spread(draws)
 
 
 def _gap_from_the_curve(
-    course: Setup, some: Posterior, names: list[str], treatment: Positions
+    course: Course, some: Posterior, names: list[str], treatment: Positions
 ) -> Discrepancy:
     """The deviance of each treatment's pooled counts, given its dishes' totals and speeds."""
     data = course.intervals
@@ -147,8 +164,7 @@ def _gap_from_the_curve(
         return deviance(data.count[None]), deviance(again)
 
     labels = [*names, "all together"] if len(names) > 1 else names
-    advice = "Try another curve=. Two flushes, a sudden start or a missed count fit none."
-    return Discrepancy("gap from the curve", labels, measure, advice)
+    return Discrepancy("gap from the curve", labels, measure, course.if_curves_misfit)
 
 
 def _runs(expected: Floats, treatment: Positions) -> Positions:

@@ -1,0 +1,97 @@
+"""Threshold models of real series, beside the same models written by hand in PyMC."""
+
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+from bench_sampling import check_equal
+from harness import SHARED, Row
+from sampling_work import RUN, mean_and_ess
+
+import priorwise as pw
+
+CONDITIONS = {"water": "psi", "temperature": "temp"}
+
+
+def ours(data):
+    named = {option: column for option, column in CONDITIONS.items() if column in data}
+    counts = {"start": "start", "end": "end", "count": "count", "dish": ["dish", *named.values()]}
+    model = pw.Threshold(pw.Scores.intervals(data, **counts), **named)
+    return pw.sample(model, seed=1, progress=False)
+
+
+def ramp(x, width):
+    return (x + pm.math.sqrt(x**2 + width**2)) / 2
+
+
+def by_hand(data, prior):
+    keys = [column for column in CONDITIONS.values() if column in data]
+    table = data.pivot_table("count", [*keys, "dish"], "end")
+    counts, times = table.to_numpy(int), table.columns.to_numpy()[:-1]
+    dishes = table.index.to_frame(index=False)
+    with pm.Model() as model:
+        of = {}
+        for name, (median, sd) in ((n, p) for n, p in prior.items() if not n.startswith("dish")):
+            if name == "maximum":
+                of[name] = pm.math.sigmoid(pm.Normal(name, np.log(median / (1 - median)), sd))
+            elif name.endswith(("temperature", "potential")):
+                of[name] = pm.Normal(name, median, sd)
+            else:
+                of[name] = pm.LogNormal(name, np.log(median), sd)
+        pm.Deterministic("constants", pm.math.stack(list(of.values())))
+        shift = pm.HalfNormal("shift_sd", 0.15) * pm.Normal("shift", 0, 1, shape=len(counts))
+        z = _thresholds(of, dishes, times / pm.math.exp(shift)[:, None])
+        up = 0.999 * pm.math.invprobit(z) + 0.001 * times / (times + times[-1] / 4)
+
+        treatment, germinated = dishes.groupby(keys).ngroup().to_numpy(), counts[:, :-1].sum(axis=1)
+        extra = pm.HalfStudentT("extra_dish_sd", 4, 0.05, shape=treatment.max() + 1)
+        variance = pm.HalfNormal("dish_sd", 0.25) ** 2 + extra[treatment] ** 2
+        mean = of["maximum"] * up[:, -1]
+        size = 1 / (16 * variance * mean * (1 - mean) + 1e-9)
+        shapes = {"alpha": mean * size, "beta": (1 - mean) * size}
+        pm.BetaBinomial("how_many", n=counts.sum(axis=1), **shapes, observed=germinated)
+        shares = pm.math.concatenate([up[:, :1], up[:, 1:] - up[:, :-1]], axis=1) / up[:, -1:]
+        pm.Potential("when", counts[:, :-1] * pm.math.log(shares))
+    return model
+
+
+def _thresholds(of, dishes, times):
+    if "temp" in dishes:
+        temp = dishes[["temp"]].to_numpy()
+        degrees = ramp(temp - of["base_temperature"], 0.1)
+    if "psi" not in dishes:
+        below = pm.math.log(times * degrees / of["thermal_time"]) / of["thermal_time_sd"]
+        wait = of["thermal_time"] * of["thermal_time_ratio"] / times
+        above = (of["ceiling_temperature"] - temp - wait) / of["ceiling_temperature_sd"]
+        return pm.math.minimum(below, above)
+    margin = dishes[["psi"]].to_numpy() - of["base_water_potential"]
+    if "temp" not in dishes:
+        return (margin - of["hydrotime"] / times) / of["base_water_potential_sd"]
+    margin -= of["water_potential_rise"] * ramp(temp - of["optimum_temperature"], 0.5)
+    return (margin - of["hydrothermal_time"] / degrees / times) / of["base_water_potential_sd"]
+
+
+def run():
+    warnings.simplefilter("ignore")
+    for name in ("rape", "barley", "hordeum") if SHARED.is_dir() else ():
+        data = pd.read_csv(SHARED / "germination" / f"{name}.csv")
+        ours(data)  # Fills the caches.
+        began = time.perf_counter()
+        fit = ours(data)
+        fitted = time.perf_counter()
+        with by_hand(data, fit.model.prior):
+            trace = pm.sample(**RUN, nuts_sampler="nutpie", random_seed=1, progressbar=False)
+        mine, theirs = fitted - began, time.perf_counter() - fitted
+
+        constants = [each for each in fit.model.prior if not each.startswith("dish")]
+        found = mean_and_ess(np.dstack([fit.estimate(each).draws for each in constants]))
+        peer = mean_and_ess(trace.posterior["constants"].values)
+        check_equal(found, peer)
+        note = (
+            f"{mine:.3g} s for an ESS of {found['ess']:,.0f}, against {theirs:.3g} s for "
+            f"{peer['ess']:,.0f} with {int(trace.sample_stats['diverging'].sum())} divergences"
+        )
+        times = 1000 * mine / found["ess"], "PyMC with nutpie", 1000 * theirs / peer["ess"]
+        yield Row(f"1,000 effective draws: {name}", *times, 5, note)

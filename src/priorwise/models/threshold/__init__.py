@@ -1,0 +1,1 @@
+"""Hydrotime, thermal time and hydrothermal time."""
