@@ -79,7 +79,7 @@ def test_a_flat_line_at_the_level_has_no_bound(stored):
 
 
 def test_the_axis_cannot_also_be_fixed(stored):
-    with pytest.raises(pw.InputError, match="what a crossing finds"):
+    with pytest.raises(pw.InputError, match="runs along x"):
         stored.estimate("crossing", at={"x": 1})
 
 

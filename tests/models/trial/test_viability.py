@@ -119,3 +119,20 @@ def test_replicates_of_one_lot_that_differ_too_much_get_a_note(counts, is_out):
     values = {"germination_coefficients": [[2.0], [2.1]], "dish_sd": [0.1, 0.1]}
     note = asked(model, values, "germination").notes.get(0, "")
     assert ("differ by more than chance" in note) == is_out
+
+
+@pytest.mark.trials
+def test_armeria_matches_maximum_likelihood(shared):
+    data = pw.read_data(shared / "germination" / "alpine_cues_wide.csv")
+    data = data[data["species"] == "Armeria cantabrica"].fillna({"cold_strat": 0})
+    scores = pw.Scores.wide(data, counts="new", trials="sown", before_start="cold_strat")
+    counts = {"successes": "germinated", "trials": "sown", "nonviable": ["empty_seeds", "mouldy"]}
+    fit = pw.sample(pw.Trial(scores.final_counts(), formula="treatment", **counts), seed=1)
+    for name, reference in {
+        "viability": [0.816, 0.790, 0.630, 0.798],
+        "germination_of_viable": [0.750, 0.734, 0.032, 0.873],
+        "germination": [0.612, 0.580, 0.020, 0.697],
+    }.items():
+        assert fit.estimate(name).summary()["median"].tolist() == pytest.approx(
+            reference, abs=0.015
+        )

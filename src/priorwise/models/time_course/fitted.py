@@ -61,6 +61,7 @@ class FittedCurves:
         self.in_one_interval = greatest(pooled.in_one_interval) == 1
 
         self.timed, germinated = design.determined(data.timed, matrix), greatest(data.germinated)
+        self.timed &= greatest(data.timed, otherwise=1) == 1
         self.early = ~self.timed & (germinated > 0)
         self.once = self.early & (greatest(pooled.counted_once) == 1) & (course.version > 1)
         self.empty = (~self.timed & ~self.early) | (germinated == 0)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from priorwise.core.arrays import Floats
+from priorwise.core.arrays import Floats, distinct
 from priorwise.core.errors import InputError
 from priorwise.core.options import flag, one_of
 from priorwise.models.courses.course import Course, check_timing, has_replicates, usual_time
@@ -118,11 +118,15 @@ class Setup(Course):
             varying=in_maximum,
             varying_scale=given.get("effect_sd", 1.0),
         )
+        timed = Pooled(data, of_timing.cell).timed(of_maximum, of_timing)
+        # Like an empty treatment, an empty group has a maximum of its own and needs no lateness.
+        for name, levels in pooled.items():
+            responds = any(name == each for each, _ in in_maximum) and not of_timing.continuous
+            keys = [levels.codes, of_maximum.cell] if responds else [levels.codes]
+            timed = timed & (Pooled(data, distinct(keys, len(timed))[1]).seeds > 0)
         return cls(
             scores=scores,
-            intervals=replace(
-                data, timed=Pooled(data, of_timing.cell).timed(of_maximum, of_timing)
-            ),
+            intervals=replace(data, timed=timed),
             frame=pd.concat([frame, grouped], axis=1),
             groups=list(pooled),
             curve=CURVES[one_of(curve, "curve", CURVES)],
