@@ -132,13 +132,15 @@ class Design:
         """Whether the formula takes the log or root of this covariate."""
         return bool(self._parsed.transformed.get(name, set()) & {*LOGS, "sqrt"})
 
-    def effects(self) -> list[Effect]:
-        """The formula's main effects and interactions, the simplest first."""
+    def effects(self, known: Mask | None = None) -> list[Effect]:
+        """The main effects and interactions, the simplest first, among the `known` rows of data."""
         full = self._all_columns(self.bulk)
         columns_of: dict[frozenset[int], list[int]] = {}
         for term, positions in self._specification.term_indices.items():
             columns_of.setdefault(self._codes(term), []).extend(positions)
         norms, effects = np.linalg.norm(full[:, self._kept], axis=0), []
+        if known is not None:
+            full = full[np.unique(self.cell[known])]
         for codes in sorted(filter(None, columns_of), key=lambda each: (len(each), sorted(each))):
             lower = [at for other, of in columns_of.items() if other < codes for at in of]
             others = np.column_stack([np.ones(len(full)), full[:, lower]])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from priorwise.core.arrays import Floats, Positions, distinct
+from priorwise.core.arrays import Floats, Mask, Positions, distinct
 from priorwise.core.errors import InputError
 from priorwise.models.design.aliasing import independent
 from priorwise.models.design.matrix import MAX_ENTRIES, Design, Effect
@@ -41,14 +41,16 @@ class Varying(NamedTuple):
         return self.values.start + self.width * codes[:, None] + np.arange(self.width)
 
 
-def can_vary(design: Design, groupings: Groupings, dishes_vary: bool) -> list[tuple[Any, Effect]]:
+def can_vary(
+    design: Design, groupings: Groupings, dishes_vary: bool, known: Mask | None = None
+) -> list[tuple[Any, Effect]]:
     """Each grouping with each effect that the data could show to differ between its groups.
 
     At least two groups must show the effect, apart from simpler ones. And it must be more than the
     variation between dishes, or between a finer grouping's groups, under another name. So a block
-    with one dish of each treatment has no effect of its own.
+    with one dish of each treatment has no effect of its own. Only the `known` rows of data count.
     """
-    found, effects = [], design.effects() if groupings else []
+    found, effects = [], design.effects(known) if groupings else []
     for name, groups in groupings.items():
         units = [other.codes for other in groupings.values() if _is_finer(other, groups)]
         units += [np.arange(len(groups))] if dishes_vary else []

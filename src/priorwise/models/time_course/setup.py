@@ -76,10 +76,11 @@ class Setup(Course):
             dish_variation = has_replicates(of_maximum, of_timing)
         dish_variation = flag(dish_variation, "dish_variation")
         effects_vary = flag(effects_vary, "effects_vary")
-        in_maximum, in_timing = (
-            can_vary(design, pooled, dish_variation) if effects_vary else []
-            for design in (of_maximum, of_timing)
-        )
+        timed = Pooled(data, of_timing.cell).timed(of_maximum, of_timing)
+        in_maximum, in_timing = [], []
+        if effects_vary:
+            in_maximum = can_vary(of_maximum, pooled, dish_variation)
+            in_timing = can_vary(of_timing, pooled, dish_variation, timed) if timed.any() else []
         limits = Limits.of(of_maximum, pooled, data.germinated, data.kept, **limit_options)
         between_groups = 2.0 if of_maximum.continuous else 1.0
 
@@ -118,7 +119,6 @@ class Setup(Course):
             varying=in_maximum,
             varying_scale=given.get("effect_sd", 1.0),
         )
-        timed = Pooled(data, of_timing.cell).timed(of_maximum, of_timing)
         # Like an empty treatment, an empty group has a maximum of its own and needs no lateness.
         for name, levels in pooled.items():
             responds = any(name == each for each, _ in in_maximum) and not of_timing.continuous
