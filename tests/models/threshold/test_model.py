@@ -106,6 +106,16 @@ def test_germination_and_its_times_follow_the_equations(kind, distribution):
     assert answer(model, kind, "maximum") == pytest.approx(0.9)
 
 
+@pytest.mark.parametrize("temp", [1, 45])
+@pytest.mark.parametrize("kind", ["whole range", "hydrothermal time"])
+def test_beyond_its_thresholds_a_lot_does_not_germinate(kind, temp):
+    model = model_of(kind, dish_variation=False)
+    at = {name: {"psi": -0.6, "temp": temp}[name] for name in KINDS[kind][0].values()}
+    assert answer(model, kind, "maximum", at=at) == pytest.approx(0, abs=1e-3)
+    assert answer(model, kind, "time_to", share=0.1, at=at) == np.inf
+    assert "hardly any" in model.estimate(known(model, kind), None, quantity="t50", at=at).notes[0]
+
+
 def test_the_likelihood_is_multinomial_and_a_stray_seed_is_possible():
     data = sheet("hydrotime")
     data.loc[14, "Day1"] += 1

@@ -30,7 +30,7 @@ MEANINGS = {
 def percentile_asked(quantity: str, others: list[str], **options: Any) -> float | None:
     """The share that a quantity such as "t90" names, once it and its options are checked."""
     percentile = re.fullmatch(r"t(\d\d?(?:\.\d+)?)", str(quantity))
-    known = [*MEANINGS, "germination", "time_to", *others]
+    known = dict.fromkeys([*MEANINGS, "germination", "time_to", *others])
     if not percentile and quantity not in known:
         raise unknown("quantity", quantity, known)
     for option, owner in (("time", "germination"), ("share", "time_to")):

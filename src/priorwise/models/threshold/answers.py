@@ -24,15 +24,19 @@ from priorwise.results.bounded import Bounded, Waiting
 from priorwise.results.draws import Draws
 from priorwise.results.labels import as_index
 
+_HARDLY_ANY = 0.02
+
 
 class _Curves:
     """The draws for the rows of `where`, with the axes (chain, draw, row)."""
 
     def __init__(self, model: Setup, draws: Posterior, where: Targets) -> None:
         self._curve, self._where = model.curve, where
-        conditions = model.conditions.values(where.rows)
-        self.maximum, self._parameters = model.under(conditions, model.linear(draws, where.rows))
-        self.in_the_end = model.curve.in_the_end(self._parameters)
+        conditions, linear = model.conditions.values(where.rows), model.linear(draws, where.rows)
+        self.maximum, self._parameters = model.under(conditions, linear)
+        # The curve's rounded corner would let seeds germinate below the base, given for ever.
+        self._is_warm = conditions[1] > model.values(linear).get("base_temperature", -np.inf)
+        self.in_the_end = model.curve.in_the_end(self._parameters) * self._is_warm
         self._notes = cautions.beyond_the_design(where, model.design)
         self._notes |= cautions.extrapolated(where, model.frame[model.conditions.names], "model")
 
@@ -41,7 +45,7 @@ class _Curves:
         return self.maximum * evaluate(self._curve.without_strays, time, log_time + shift, *rest)[0]
 
     def time_of(self, share: Any) -> Floats:
-        return self._curve.time_of(share, *self._parameters)
+        return np.where(self._is_warm, self._curve.time_of(share, *self._parameters), np.inf)
 
     def result(self, name: str, values: Floats, kind: Any = Bounded, **heading: Any) -> Bounded:
         where = self._where
@@ -99,6 +103,10 @@ def estimate(
     unit = model.scores.unit
     name += f" ({unit})" if unit else ""
     answer = _noting_late(model, curves.result(name, times, kind, unit=unit, meaning=meaning))
+    if quantity != "time_to":
+        few = where.any_row(np.median(curves.in_the_end, axis=(0, 1)) < _HARDLY_ANY)
+        note = "hardly any seed germinates under these conditions, so this means little."
+        answer = replace(answer, notes=dict(answer.notes) | cautions.noted(few, note))
     return shared.rate(answer, where.caption) if quantity == "rate" else answer
 
 
