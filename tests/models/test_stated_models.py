@@ -187,7 +187,7 @@ def test_the_plain_route_gives_the_fast_routes_posterior(kind):
     z = (ours["mean"] - theirs["mean"]) / np.hypot(ours["mcse"], theirs["mcse"])
     assert z.abs().max() < 4.5
     np.testing.assert_allclose(ours["sd"], theirs["sd"], rtol=0.15)
-    name = "germination" if kind == "crossed groups" else "t50"
+    name = "germination" if kind != "course" else "t50"
     assert np.isfinite(plain.estimate(name).summary()).all(axis=None)
 
 
