@@ -79,8 +79,7 @@ def test_seeds_removed_part_way_in_each_layout():
     options = {"start": "start", "end": "end", "count": "n", "dish": "dish", "unit": "days"}
     assert scores == pw.Scores.intervals(periods, **options)
     assert scores != long(LONG[:4])
-    with pytest.raises(pw.InputError, match="removed before a dish's last count"):
-        pw.TimeCourse(scores)
+    assert "removed count only for as long" in str(pw.TimeCourse(scores))
     with pytest.raises(pw.InputError, match="11 seeds have germinated or been removed by time 4"):
         long(tall.assign(mouldy=[0, 7, 0, 0]), removed="mouldy")
 
