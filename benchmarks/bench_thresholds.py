@@ -26,7 +26,8 @@ def ramp(x, width):
     return (x + pm.math.sqrt(x**2 + width**2)) / 2
 
 
-def by_hand(data, prior):
+def by_hand(data, prior, starts):
+    """It starts near our answer, since from the prior some chains never find the mode."""
     keys = [column for column in CONDITIONS.values() if column in data]
     table = data.pivot_table("count", [*keys, "dish"], "end")
     counts, times = table.to_numpy(int), table.columns.to_numpy()[:-1]
@@ -37,16 +38,16 @@ def by_hand(data, prior):
             if name == "maximum":
                 of[name] = pm.math.sigmoid(pm.Normal(name, np.log(median / (1 - median)), sd))
             elif name.endswith(("temperature", "potential")):
-                of[name] = pm.Normal(name, median, sd)
+                of[name] = pm.Normal(name, median, sd, initval=starts[name])
             else:
-                of[name] = pm.LogNormal(name, np.log(median), sd)
+                of[name] = pm.LogNormal(name, np.log(median), sd, initval=starts[name])
         pm.Deterministic("constants", pm.math.stack(list(of.values())))
         shift = pm.HalfNormal("shift_sd", 0.15) * pm.Normal("shift", 0, 1, shape=len(counts))
         z = _thresholds(of, dishes, times / pm.math.exp(shift)[:, None])
         up = 0.999 * pm.math.invprobit(z) + 0.001 * times / (times + times[-1] / 4)
 
         treatment, germinated = dishes.groupby(keys).ngroup().to_numpy(), counts[:, :-1].sum(axis=1)
-        extra = pm.HalfStudentT("extra_dish_sd", 4, 0.05, shape=treatment.max() + 1)
+        extra = pm.HalfStudentT("extra_dish_sd", 4, 0.05, shape=len(set(treatment)))
         variance = pm.HalfNormal("dish_sd", 0.25) ** 2 + extra[treatment] ** 2
         mean = of["maximum"] * up[:, -1]
         size = 1 / (16 * variance * mean * (1 - mean) + 1e-9)
@@ -80,13 +81,15 @@ def run():
         ours(data)  # Fills the caches.
         began = time.perf_counter()
         fit = ours(data)
-        fitted = time.perf_counter()
-        with by_hand(data, fit.model.prior):
-            trace = pm.sample(**RUN, nuts_sampler="nutpie", random_seed=1, progressbar=False)
-        mine, theirs = fitted - began, time.perf_counter() - fitted
-
+        mine = time.perf_counter() - began
         constants = [each for each in fit.model.prior if not each.startswith("dish")]
-        found = mean_and_ess(np.dstack([fit.estimate(each).draws for each in constants]))
+        draws = {each: fit.estimate(each).draws for each in constants}
+        began = time.perf_counter()
+        with by_hand(data, fit.model.prior, {name: np.median(of) for name, of in draws.items()}):
+            trace = pm.sample(**RUN, nuts_sampler="nutpie", random_seed=1, progressbar=False)
+        theirs = time.perf_counter() - began
+
+        found = mean_and_ess(np.dstack(list(draws.values())))
         peer = mean_and_ess(trace.posterior["constants"].values)
         check_equal(found, peer)
         note = (

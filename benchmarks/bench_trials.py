@@ -11,6 +11,7 @@ import bambi
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import pymc as pm
 from arviz_stats.base import array_stats
 from harness import SHARED, Row, alternate, seconds
 from sampling_work import RUN
@@ -55,7 +56,7 @@ def orobanche():
 
 
 def fit_sylvan(data, **run):
-    # The peer's model has only a level for each species, and no ceiling.
+    # Each species has only a level, as in the usual mixed model.
     plain = {"effects_vary": False, "ceiling": False}
     trial = pw.Trial(data, **COUNTS, formula=SYLVAN, groups="species", **plain)
     return pw.sample(trial, **run, seed=1, progress=False)
@@ -71,17 +72,20 @@ def sylvan():
     ours = table.loc[~table.index.str.contains("effects"), "ess_bulk"].min()
 
     began = time.perf_counter()
-    trace = with_bambi(f"{SYLVAN} + (1|species)", data, "nutpie")[1]["posterior"]
+    # Bambi's beta-binomial has one concentration for all dishes, and so gives another answer.
+    with fit.model.to_pymc():
+        trace = pm.sample(**RUN, nuts_sampler="nutpie", random_seed=1, progressbar=False).posterior
     other = time.perf_counter() - began
-    names = ["Intercept", *SYLVAN.split(" + "), "kappa", "1|species_sigma"]
-    theirs = min(array_stats.ess(trace[name].values.squeeze()) for name in names)
+    names = [name for name in fit.model.reported if "effects" not in name]
+    theirs = min(array_stats.ess(trace[n].values, chain_axis=0, draw_axis=1).min() for n in names)
     slope = fit.estimate("coefficients").summary().loc["tmean"]
-    assert abs(slope["mean"] - float(trace["tmean"].mean())) < 0.25 * slope["sd"]
+    peer = trace["germination_coefficients"].sel(germination_term="tmean")
+    assert abs(slope["mean"] - float(peer.mean())) < 0.25 * slope["sd"]
     note = f"{mine:.0f} s for an ESS of {ours:,.0f}, against {other:.0f} s for {theirs:,.0f}"
     yield Row(
         "1,000 effective draws: sylvan",
         1e3 * mine / ours,
-        "Bambi with nutpie",
+        "to_pymc() with nutpie",
         1e3 * other / theirs,
         2,
         note,

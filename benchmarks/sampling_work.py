@@ -55,7 +55,7 @@ def their_model(data):
 
 
 def _their_counts(pm, mean, treatment, sown, germinated):
-    extra = pm.HalfStudentT("extra_dish_sd", 4, 0.05, shape=treatment.max() + 1)
+    extra = pm.HalfStudentT("extra_dish_sd", 4, 0.05, shape=len(set(treatment)))
     variance = pm.HalfNormal("dish_sd", 0.25) ** 2 + extra[treatment] ** 2
     size = 1 / (16 * variance * mean * (1 - mean) + 1e-9)
     pm.BetaBinomial("y", n=sown, alpha=mean * size, beta=(1 - mean) * size, observed=germinated)
