@@ -40,9 +40,7 @@ def percentile_asked(quantity: str, others: list[str], **options: Any) -> float 
 
 
 def rate(t50: Bounded, caption: str) -> Bounded:
-    unit = (
-        f"per {t50.unit.removesuffix('s') if len(t50.unit) > 3 else t50.unit}" if t50.unit else ""
-    )
+    unit = f"per {time_in_words(1, t50.unit).removeprefix('1 ')}" if t50.unit else ""
     with np.errstate(divide="ignore"):
         inverses: Any = {"draws": 1 / t50.draws, "low": 1 / t50.high, "high": 1 / t50.low}
     name = f"rate, 1 / t50{f' ({unit})' if unit else ''}{caption}"

@@ -72,9 +72,10 @@ class Threshold(CourseModel[Setup]):
         self.setup = Setup.of(scores, prior, above_optimum=above_optimum or is_open, **options)
         if not is_open:
             return
-        below = Setup.of(scores, {}, above_optimum=False, **options)
+        curve = self.setup.curve
+        only_above = set(curve.names) - set(replace(curve, above_optimum=False).names)
         # A prior for what lies above the optimum shows that the user means to model it.
-        if set(prior) <= set(below.prior):
+        if only_above.isdisjoint(prior):
             below = Setup.of(scores, prior, above_optimum=False, **options)
             rough = RoughFit(below)
             if not _passes_the_optimum(self.setup, self._rough, rough):

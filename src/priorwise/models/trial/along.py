@@ -60,8 +60,12 @@ class _Curves:
         if not len(self._firsts):
             raise InputError(f"That treatment was tested at one {axis} only, so it has no curve.")
         self._named = named.iloc[self._firsts]
+        self._curves = list(self._each())
 
     def __iter__(self) -> Iterator[_Curve]:
+        return iter(self._curves)
+
+    def _each(self) -> Iterator[_Curve]:
         frame, ends, named = self._trial.frame, self._ends, self._named
         for position, first in enumerate(self._firsts.tolist()):
             rows = min((ends.rows[ends.owner == end] for end in (first, first + 1)), key=len)
