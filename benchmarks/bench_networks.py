@@ -216,6 +216,37 @@ def many_rows(path):
         yield Row(f"predict, {len(cases):,} rows of LandUseChange", taken, note=note)
 
 
+def table_sensitivity(setting):
+    """Every entry's slope, beside one finite difference for each entry."""
+    net, model, target = setting.net, setting.model, setting.target
+    given = setting.cases.iloc[0][setting.nodes].to_dict()
+    codes = {name: net.tables[name].states.index(state) for name, state in given.items()}
+
+    def answer():
+        engine = setting.engine()
+        engine.setEvidence(codes)
+        return engine.posterior(target)[0]
+
+    def theirs():
+        now, slopes = answer(), []
+        for name, table in net.tables.items():
+            rows = table.probabilities.reshape(-1, len(table.states))
+            for row, state in np.ndindex(rows.shape):
+                nudged = rows.copy()
+                nudged[row] *= 1 - 1e-6
+                nudged[row, state] += 1e-6
+                model.cpt(name).fillWith(nudged.ravel().tolist())
+                slopes.append((answer() - now) / max(1e-6 * (1 - rows[row, state]), 1e-300))
+            model.cpt(name).fillWith(rows.ravel().tolist())
+        return max(map(abs, slopes))
+
+    def ours():
+        return abs(pw.table_sensitivity(net, target, given)["slope"][0])
+
+    assert np.isclose(ours(), theirs(), rtol=1e-3)
+    return alternate(ours, theirs, rounds=3)
+
+
 def run():
     folder = SHARED / "networks"
     if not folder.is_dir():
@@ -244,4 +275,6 @@ def run():
             rows.append(Row(f"{work}: {name}", ours, peer, theirs, goal_for_each, note))
         yield from rows
         yield geometric_mean(work, rows, goal)
+    times = np.exp(np.log([table_sensitivity(each) for each in settings["alarm"]]).mean(axis=0))
+    yield Row("table_sensitivity: alarm", times[0], "pyAgrum", times[1], 100)
     yield from many_rows(folder / "dne" / "LandUseChange.dne")

@@ -23,7 +23,7 @@ def test_the_record_is_plain_json_and_loses_nothing(learnt, species):
 
 
 def test_a_saved_network_gives_the_same_intervals_and_goes_on_learning(learnt, species, tmp_path):
-    pw.write_network(learnt, tmp_path / "net.json")
+    pw.write_network(learnt, tmp_path / "net.json", cases=True)
     again = pw.read_network(tmp_path / "net.json")
     assert (again, again.training) == (learnt, learnt.training)
     first, second = (net.estimate("C", seed=1) for net in (learnt, again))
@@ -36,7 +36,7 @@ def test_a_saved_network_gives_the_same_intervals_and_goes_on_learning(learnt, s
     "spoil",
     [
         lambda record: record.pop("weights"),
-        lambda record: record.update(version=2),
+        lambda record: record.update(version=3),
         lambda record: record.update(tables=[]),
         lambda record: record["weights"].append(1),
         lambda record: record["weights"].__setitem__(0, -1),

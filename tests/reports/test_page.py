@@ -227,3 +227,39 @@ def test_a_browser_shows_it_whole_when_wide_and_narrow(clash, tmp_path):
         assert 0 < page.locator("#failed").bounding_box()["y"] < 350
         browser.close()
     assert [url for url in requests if not url.startswith("data:")] == [net.as_uri(), fit.as_uri()]
+
+
+def fence():
+    gain = [[100, 0], [60, 60]]
+    return pw.Network(
+        [
+            pw.Table("Action", ["fence", "wait"], kind="decision"),
+            pw.Table("Rain", ["wet", "dry"], [0.8, 0.2]),
+            pw.Table("Colony", ["persists", "lost"], [[0.8, 0.2], [0.2, 0.8]], parents="Action"),
+            pw.Table("Gain", kind="utility", parents=["Action", "Rain"], utilities=gain),
+        ]
+    )
+
+
+def test_a_decision_comes_first_and_beliefs_follow_the_best_option(tmp_path):
+    scenarios = {"no fence": {"Action": "wait"}}
+    html = pw.report(fence(), tmp_path / "r.html", target="Colony", scenarios=scenarios).read_text()
+    parts = [
+        "the best option is fence, with an expected utility of 80, against 60 for wait",
+        "find out first is Rain, which is worth up to 12",
+        "Colony: persists (80.0%)",
+        "no fence: lost (80.0%)",
+        "<img",
+        "<h2>Tables",
+    ]
+    places = [html.index(part) for part in parts]
+    assert places == sorted(places)
+
+
+def test_a_learnt_network_has_its_intervals_and_an_unreachable_state_is_no_alarm(tmp_path):
+    net = pw.Network([pw.Table("Bloom", ["yes", "no"]), pw.Table("Year", [1, 2], [1, 0])])
+    learnt = pw.learn(net, {"Bloom": ["yes"] * 4})
+    html = pw.report(learnt, tmp_path / "r.html", target="Bloom").read_text()
+    lower, upper = re.search(r"yes \(83.3%, ([\d.]+)% to ([\d.]+)%", html).groups()
+    assert [float(lower), float(upper)] == pytest.approx([100 * 0.025**0.2, 99.5], abs=2)
+    assert "check failed" not in html

@@ -90,7 +90,7 @@ class NetworkBase(Displayed):
             if not finding.is_certain:
                 raise InputError(f"{name}: an intervention sets one state, not several.")
             tables[name] = tables[name].replace(
-                probabilities=finding.weights, parents=(), experience=None, kind="chance"
+                probabilities=finding.weights, parents=(), kind="chance"
             )
         return replace(self, tables=tables)
 

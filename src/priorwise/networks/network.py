@@ -1,23 +1,27 @@
 """A Bayes network: a set of tables, and the questions that it answers."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import pandas as pd
 
-from priorwise.core.errors import InputError
+from priorwise.core.errors import InputError, warn
 from priorwise.core.options import check_options
 from priorwise.networks.base import NetworkBase
-from priorwise.networks.cases import encoding
+from priorwise.networks.cases import column_states, encoding
 from priorwise.networks.nodes.findings import Given
+from priorwise.networks.nodes.table import Table
 from priorwise.networks.posterior.estimate import estimate
 from priorwise.networks.posterior.pymc_model import to_pymc
 from priorwise.networks.queries import beliefs as queries
 from priorwise.networks.queries import pgmpy_model
 from priorwise.networks.queries.odds import Odds, odds
 from priorwise.networks.queries.predict import predict
+from priorwise.networks.structure import arcs as revise_arcs
+from priorwise.networks.structure import labels as revise_labels
+from priorwise.networks.structure.arrows import from_arcs
 from priorwise.results.estimate import Estimate
 
 Nodes = str | Iterable[str]
@@ -39,6 +43,23 @@ class Network(NetworkBase):
     >>> round(net.probability({"D": "d1"}, given={"S": "s1"}), 4)
     0.8727
     """
+
+    @classmethod
+    def from_arcs(
+        cls,
+        arcs: Any,
+        *,
+        states: Mapping[str, Iterable[Any]] | None = None,
+        cases: encoding.Cases | None = None,
+        bins: int | Mapping[str, Any] = column_states.BINS,
+        title: str = "",
+    ) -> "Network":
+        """A network with no tables yet, from (parent, child) pairs or from a pgmpy graph.
+
+        A node has its `states`, or those in its column of `cases`. Measurements are cut into `bins`
+        with about as many cases each, or by {node: a number of bins, or the numbers to cut at}.
+        """
+        return cls(from_arcs(arcs, states, cases, bins), title=title)
 
     @classmethod
     def from_pgmpy(
@@ -119,6 +140,50 @@ class Network(NetworkBase):
     def to_pymc(self) -> Any:
         """The PyMC model of the tables' posterior."""
         return to_pymc(self)
+
+    def replace(self, *tables: Table) -> "Network":
+        """With each table in place of its node's, whose titles it takes if it has none."""
+        described = [revise_labels.described(self, table) for table in tables]
+        return self._with({table.name: table for table in described})
+
+    def add_node(self, *tables: Table) -> "Network":
+        """With these new nodes."""
+        every: Any = [*self.tables.values(), *tables]
+        return replace(self, tables=every)
+
+    def remove_node(self, node: str) -> "Network":
+        """Without `node`. Its children take its parents, so every other answer stays as it was."""
+        name = self.labels.name(node, utility=True)
+        tables, findings = {**self.tables, **revise_arcs.absorbed(self, name)}, dict(self.findings)
+        del tables[name]
+        if findings.pop(name, None) is not None:
+            warn(f"The saved finding for {name} was removed with it.")
+        return replace(self, tables=tables, findings=findings)
+
+    def add_arc(self, parent: str, child: str) -> "Network":
+        """With an arc that has no effect until the child's table is changed or learnt."""
+        parent, child = self.labels.name(parent), self.labels.name(child, utility=True)
+        return self._with({child: revise_arcs.add_arc(self, parent, child)})
+
+    def remove_arc(self, parent: str, child: str) -> "Network":
+        """Without an arc. The child's rows are averaged, so its own beliefs stay as they were."""
+        parent, child = self.labels.name(parent), self.labels.name(child, utility=True)
+        return self._with({child: revise_arcs.remove_arc(self, parent, child)})
+
+    def rename(self, names: Mapping[str, str]) -> "Network":
+        """With nodes renamed, as {old: new}."""
+        return replace(self, **revise_labels.rename(self, names))
+
+    def rename_states(self, node: str, names: Mapping[Any, Any]) -> "Network":
+        """With states of `node` renamed, as {old: new}."""
+        return replace(self, **revise_labels.rename_states(self, self.labels.name(node), names))
+
+    def merge_states(self, node: str, merged: Mapping[Any, Iterable[Any]]) -> "Network":
+        """With states of `node` merged, as {new: [old, ...]}. Its children's rows are averaged."""
+        return replace(self, **revise_labels.merge_states(self, self.labels.name(node), merged))
+
+    def _with(self, tables: Mapping[str, Table]) -> "Network":
+        return replace(self, tables={**self.tables, **tables})
 
 
 def as_network(net: Any) -> Network:

@@ -1,7 +1,7 @@
 """What a network was learnt from: the report, and all that its posterior depends on."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,14 +17,16 @@ from priorwise.networks.nodes import rows
 from priorwise.networks.nodes.graph import graph_of
 from priorwise.networks.nodes.table import Table
 
-VERSION = 1
+VERSION = 2
 _ARRAYS = ("prior", "counts", "fitted")
 
 
 class LearntTable(NamedTuple):
     """One table's prior counts, the counts of its complete cases, and its probabilities.
 
-    A decision is not learnt, and has None for the first two.
+    A table that was never learnt, such as a decision, has None for the first two. One that is
+    `held` did not learn from the latest cases. `shrinks` marks the rows that have the default
+    prior, whose counts are worked out afresh from the cases.
     """
 
     states: tuple[str, ...]
@@ -32,6 +34,12 @@ class LearntTable(NamedTuple):
     prior: Any
     counts: Any
     fitted: Floats
+    shrinks: Any = None
+    held: bool = False
+
+    @property
+    def is_learning(self) -> bool:
+        return self.prior is not None and not self.held
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +48,8 @@ class Training(Displayed):
 
     `cases` is the total weight of every batch so far. `objective` is EM's after each step that it
     kept, and `iterations` counts its passes over the cases: 0 if no gap needed filling in.
-    `incomplete` holds the cases with such gaps, since no counts can stand for them.
+    `incomplete` holds the cases with such gaps, since no counts can stand for them. `set_aside`
+    names the impossible cases that were left out of the latest batch.
     """
 
     tables: Mapping[str, LearntTable]
@@ -50,6 +59,7 @@ class Training(Displayed):
     iterations: int = 0
     objective: tuple[float, ...] = ()
     unused_columns: tuple[str, ...] = ()
+    set_aside: tuple[str, ...] = ()
 
     @cached_property
     def factors(self) -> Factors:
@@ -60,12 +70,43 @@ class Training(Displayed):
     @cached_property
     def coupled(self) -> list[str]:
         """The learnt tables whose posterior is not Dirichlet."""
-        return [name for name in self.incomplete.coupled if self.tables[name].prior is not None]
+        return [name for name in self.incomplete.coupled if self.tables[name].is_learning]
 
     def direct(self, name: str) -> Floats:
         """The counts of the cases that recorded this node and all of its parents."""
-        counts = self.tables[name].counts
-        return counts + self.incomplete.counts(name) if len(self.incomplete) else counts
+        table = self.tables[name]
+        if table.held or not len(self.incomplete):
+            return table.counts
+        return table.counts + self.incomplete.counts(name)
+
+    def loose(self, name: str) -> Floats:
+        """The count of each state, in the cases that recorded this node but not all its parents."""
+        cases, size = self.incomplete, len(self.tables[name].states)
+        if self.tables[name].held or not len(cases):
+            return np.zeros(size)
+        chosen = (cases.codes[name] >= 0) & ~cases.direct[name]
+        return np.bincount(cases.codes[name][chosen], cases.weights[chosen], size).astype(float)
+
+    def without_cases(self) -> "Training":
+        """With the incomplete cases gone, but for their counts in the families that they record."""
+        tables = {
+            name: table if table.prior is None else table._replace(counts=self.direct(name))
+            for name, table in self.tables.items()
+        }
+        none = WeightedCases(self.incomplete.graph, {}, np.zeros(0))
+        return replace(self, tables=tables, incomplete=none, iterations=0, objective=())
+
+    def renamed(
+        self, nodes: Mapping[str, str], states: Mapping[str, Mapping[str, str]]
+    ) -> "Training":
+        """With new names for some nodes, and for some states of the nodes in `states`."""
+        record = self.to_dict()
+        for name, table in record["tables"].items():
+            table["parents"] = [nodes.get(parent, parent) for parent in table["parents"]]
+            table["states"] = [states.get(name, {}).get(old, old) for old in table["states"]]
+        for key in ("tables", "findings"):
+            record[key] = {nodes.get(name, name): part for name, part in record[key].items()}
+        return Training.from_dict(record)
 
     def experience(self, name: str) -> Floats:
         """What each row is worth. Filled-in gaps are worth less than cases, and are left out."""
@@ -76,10 +117,13 @@ class Training(Displayed):
         own = self.tables.get(table.name)
         if not own or (own.states, own.parents) != (tuple(map(str, table.states)), table.parents):
             return False
-        if own.prior is None or table.probabilities is None or table.experience is None:
-            return own.prior is None and table.kind == "decision"
-        same = np.array_equal(own.fitted, table.probabilities)
-        return same and np.array_equal(self.experience(table.name), table.experience)
+        if table.probabilities is None or table.kind == "decision":
+            return own.prior is None
+        if not np.array_equal(own.fitted, table.probabilities):
+            return False
+        if own.prior is None or table.experience is None:
+            return own.prior is None
+        return np.array_equal(self.experience(table.name), table.experience)
 
     @cached_property
     def hidden(self) -> list[str]:
@@ -148,6 +192,8 @@ class Training(Displayed):
         if table["rows uninformed"].any():
             named = (f"{name} | {row}" if row else name for name, row in self._uninformed_rows())
             notes.append(f"No case informed: {listed(named, most=5, between='; ')}.")
+        if self.set_aside:
+            notes.append(f"Set aside as impossible: {listed(self.set_aside)}.")
         if self.unused_columns:
             notes.append(f"Columns not used: {listed(self.unused_columns)}.")
         return View(f"Learnt from {number(self.cases)} cases", table, notes)
@@ -163,6 +209,10 @@ class Training(Displayed):
             for key in _ARRAYS:
                 if getattr(table, key) is not None:
                     tables[name][key] = getattr(table, key).ravel().tolist()
+            if table.shrinks is not None:
+                tables[name]["shrinks"] = table.shrinks.ravel().tolist()
+            if table.held:
+                tables[name]["held"] = True
         return {
             "version": VERSION,
             "cases": self.cases,
@@ -170,6 +220,7 @@ class Training(Displayed):
             "iterations": self.iterations,
             "objective": list(self.objective),
             "unused_columns": list(self.unused_columns),
+            "set_aside": list(self.set_aside),
             "tables": tables,
             "findings": {name: found.tolist() for name, found in self.incomplete.findings.items()},
             "weights": self.incomplete.weights.tolist(),
@@ -179,8 +230,9 @@ class Training(Displayed):
     def from_dict(cls, record: Mapping[str, Any]) -> "Training":
         """The inverse of `to_dict`."""
         try:
-            if record["version"] != VERSION:
-                raise ValueError(f"its version is {record['version']!r}, not {VERSION}")
+            # Version 2 only adds fields, whose absence means what version 1 meant.
+            if record["version"] not in (1, VERSION):
+                raise ValueError(f"its version is {record['version']!r}, not 1 or {VERSION}")
             tables, incomplete = _restored(record)
             return cls(
                 tables,
@@ -190,6 +242,7 @@ class Training(Displayed):
                 int(record["iterations"]),
                 tuple(map(float, record["objective"])),
                 tuple(map(str, record["unused_columns"])),
+                tuple(map(str, record.get("set_aside", ()))),
             )
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
@@ -209,7 +262,9 @@ def _restored(record: Mapping[str, Any]) -> tuple[dict[str, LearntTable], Weight
             if not prior.any(axis=-1).all():
                 raise ValueError(f"a row of {name} has no prior counts")
         states = tuple(map(str, table["states"]))
-        tables[name] = LearntTable(states, tuple(table["parents"]), prior, counts, fitted)
+        shrinks = _amounts(table["shrinks"], shape[:-1]) > 0 if "shrinks" in table else None
+        parents, held = tuple(table["parents"]), bool(table.get("held"))
+        tables[name] = LearntTable(states, parents, prior, counts, fitted, shrinks, held)
     findings = {}
     for name, cells in record["findings"].items():
         found, size = np.array(cells), blank.shape(name)[-1]

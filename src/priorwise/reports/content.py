@@ -72,6 +72,7 @@ class Content:
     reading: str
     tables: list[TextTable]
     images: list[Image]
+    overview: Image | None = None
     verdicts: Sequence[Verdict] = ()
     methods: list[str]
 

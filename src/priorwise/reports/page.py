@@ -26,7 +26,8 @@ def report(
     """Write up an Estimate, a Fit or a Network as one self-contained page, and return its path.
 
     The page gives any failed check, the answer in words, tables, figures, checks and methods.
-    A Network takes the findings in `given=`, and the node to answer for in `target=`.
+    A Network takes the findings in `given=` and the node to answer for in `target=`, and
+    `scenarios=`, `intervene=`, `experience=` and `seed=` as `net.estimate` does.
     """
     check_options(options, content.dispatch(type(result)), "report", own=["title"])
     suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else None

@@ -59,3 +59,12 @@ def test_the_default_state_is_one_that_can_happen():
     found = pw.sensitivity(pw.Network([pw.Table("A", ["a", "b"], [0.5, 0.5]), risk]), "Risk")
     assert found.state == "low"
     assert found.loc["A", ["lowest", "highest"]].tolist() == pytest.approx([0.2, 0.9])
+
+
+def test_an_open_ended_bin_says_why_there_is_no_mean():
+    rows = {"probabilities": [[0.7, 0.3], [0.1, 0.9]], "edges": [0, 5, np.inf]}
+    birds = pw.Table("Birds", ["few", "many"], parents="Site", **rows)
+    net = pw.Network([pw.Table("Site", [0, 1], [0.5, 0.5]), birds])
+    found, compared = pw.sensitivity(net, "Birds"), pw.scenarios(net, "Birds", {"a": {"Site": 1}})
+    assert np.isnan([found["variance_reduction"].iloc[0], compared["mean"].iloc[0, 0]]).all()
+    assert all("runs to infinity" in str(result) for result in (found, compared))

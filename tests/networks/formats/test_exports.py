@@ -39,7 +39,7 @@ def test_pyagrum_reads_our_net(tmp_path, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_pgmpy_reads_our_xdsl(tmp_path, seed):
-    net, names = random_network(seed, *AWKWARD), IN_NET | {"node": "node"}
+    net, names = random_network(seed, *AWKWARD), IN_NET | {"node": "node", "Été": "Été"}
     with pytest.warns(pw.ReliabilityWarning, match="States were renamed: .*'<5' as lt_5"):
         pw.write_network(net, tmp_path / "out.xdsl")
     model = XDSLReader(tmp_path / "out.xdsl").get_model()
@@ -96,5 +96,7 @@ def test_each_loss_is_said(round_trip, suffix, fields, message):
 @pytest.mark.parametrize("suffix", [".net", ".xdsl"])
 def test_text_stays_text(round_trip, suffix):
     text = "C:\\new; } % </comment> & <b>\nnext \\"
-    back, said = round_trip(pw.Network([pw.Table("A", ["x"], [1], description=text)]), suffix)
+    back, said = round_trip(
+        pw.Network([pw.Table("A", ["x", "y"], [1, 0], description=text)]), suffix
+    )
     assert (back.tables["A"].description, said) == (text, "")

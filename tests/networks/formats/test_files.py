@@ -114,7 +114,7 @@ def test_names_that_cannot_be_used(full, tmp_path):
         (lambda: pw.read_network(tmp_path / "a.txt"), r"must end in \.dne"),
         (lambda: pw.read_network(tmp_path / "a.dne"), "no file"),
         (lambda: pw.read_network(3), "name of a file"),
-        (lambda: pw.write_network(full, tmp_path / "a.dne"), r"must end in \.json"),
+        (lambda: pw.write_network(full, tmp_path / "a.bif"), r"must end in \.json"),
         (lambda: pw.write_network(full, tmp_path / "b" / "a.json"), "does not exist"),
         (lambda: pw.write_network(tmp_path / "a.json", full), "Give a Network"),
     ]:

@@ -131,3 +131,20 @@ def test_an_unknown_element_is_reported(read):
 def test_refusals(read, text, message):
     with pytest.raises(pw.InputError, match=message):
         read(text, ".xdsl")
+
+
+def test_a_total_may_be_a_weighted_sum_and_strengths_may_be_left_out(read):
+    text = """<smile version="1.0" id="n"><nodes>
+        <decision id="D"><state id="a"/><state id="b"/></decision>
+        <noisymax id="N"><state id="y"/><state id="n"/><parents>D</parents>
+            <parameters>0.8 0.2 0 1 0.1 0.9</parameters></noisymax>
+        <utility id="U"><parents>D</parents><utilities>1 2</utilities></utility>
+        <utility id="V"><parents>D</parents><utilities>5 1</utilities></utility>
+        <maux id="T"><parents>U V</parents><expression>0.5*U - V</expression></maux>
+    </nodes></smile>"""
+    with pytest.warns(pw.ReliabilityWarning, match="multiplied by their weights"):
+        net = read(text, ".xdsl")
+    assert pw.expected_utility(net).options.tolist() == [-4.5, 0]
+    np.testing.assert_allclose(net.tables["N"].probabilities[:, 0], [1 - 0.2 * 0.9, 0.1])
+    with pytest.raises(pw.InputError, match=r"Cannot read T: .*not a weighted sum"):
+        read(text.replace("0.5*U - V", "U*V"), ".xdsl")

@@ -87,7 +87,7 @@ def test_a_potential_with_no_data_is_reported(read):
         ("class One {} class Two {}", r"several classes \(One, Two\)"),
         (net_file().rpartition("\n" + "potential")[0], "Cannot read B: no potential"),
         (net_file() + ROOT, "A already has a potential"),
-        (net_file("data = ((0.5 0.9) (0.5 0.5));"), "line 6: B, row A = false.*sum to 1.4"),
+        (net_file("data = ((0 0) (0.5 0.5));"), "line 6: B, row A = false.*sum to 0"),
         (net_file("data = ((0.5 0.5) (0.5 0.5);"), "line 6: did not expect"),
     ],
 )
@@ -100,3 +100,9 @@ def test_refusals(read, text, message):
 def test_a_numbered_node_has_a_mean(read, states):
     nodes = f"node A {{ states = {states}; subtype = number; }}"
     assert read(f"{nodes} {ROOT}", ".net").moments("A")["mean"] == pytest.approx(3.4)
+
+
+def test_any_row_is_weights_and_single_precision_is_forgiven(read):
+    with pytest.warns(pw.ReliabilityWarning, match="read as weights.*B"):
+        net = read(net_file("data = ((0.1 1) (1 -1.19209e-07));"), ".net")
+    np.testing.assert_allclose(net.tables["B"].probabilities, [[1 / 11, 10 / 11], [1, 0]])

@@ -45,7 +45,17 @@ def test_missing_tables_stay_missing(round_trip, suffix):
     tables = [pw.Table("A", ["x", "y"], position=(0, 0))]
     tables += [pw.Table("B", ["u", "v"], parents="A", experience=2, position=(0, 9))]
     net = pw.Network([*tables, pw.Table("U", kind="utility", parents="B", position=(9, 9))])
-    assert round_trip(net, suffix) == (net, "")
+    back, said = round_trip(net, suffix)
+    assert (back, "as equal numbers" in said) == (net, suffix == ".net")
+
+
+def test_a_stored_list_of_every_state_is_still_states(read):
+    node = '{"name": "A", "states": [0, 1], "probabilities": [[0.2, 0.8]]}'
+    text = f'{{"format": "priorwise network", "version": 1, "nodes": [{node}], "findings": '
+    net = read(text + '{"A": [0, 1]}}', ".json")
+    assert net.query("A", net.findings).tolist() == [0.2, 0.8]
+    with pytest.raises(pw.InputError, match="could be states, or a weight for each"):
+        net.query("A", {"A": [0, 1]})
 
 
 @pytest.mark.parametrize("suffix", [".json", ".xlsx"])
@@ -53,12 +63,12 @@ def test_version_1_still_opens(full, suffix):
     assert pw.read_network(HERE / f"version_1{suffix}") == full
 
 
-def test_only_json_holds_the_training_cases(round_trip):
+def test_training_cases_are_left_out_unless_asked_for(round_trip):
     net = pw.Network([pw.Table("A", ["x", "y"]), pw.Table("B", ["u", "v"], parents="A")])
-    assert round_trip(pw.learn(net, {"A": ["x"], "B": ["u"]}), ".xlsx")[1] == ""
+    assert round_trip(pw.learn(net, {"A": ["x"], "B": ["u"]}, prior=1), ".xlsx")[1] == ""
     net = pw.learn(net, {"A": ["x", None], "B": ["u", "v"]})
-    assert round_trip(net, ".json")[0].training == net.training
-    for suffix in (".xlsx", ".net", ".xdsl"):
+    assert not len(round_trip(net, ".json")[0].training.incomplete)
+    for suffix in (".json", ".xlsx", ".net", ".xdsl", ".dne"):
         assert "cases kept for further learning were left out" in round_trip(net, suffix)[1]
 
 
@@ -70,7 +80,7 @@ def test_the_json_is_strict(full, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2, "novel": 1', "version 2 .* Upgrade priorwise"),
+        ('"version": 1', '"version": 3, "novel": 1', "version 3 .* Upgrade priorwise"),
         ('"version": 1', '"version": "1"', "version is '1'"),
         ("priorwise network", "other", "not a network of ours"),
         ('"parents"', '"parent"', "node 2: unknown field 'parent'. Did you mean 'parents'"),
@@ -85,3 +95,13 @@ def test_the_json_is_strict(full, tmp_path):
 def test_refusals(read, old, new, message):
     with pytest.raises(pw.InputError, match=message):
         read((HERE / "version_1.json").read_text().replace(old, new), ".json")
+
+
+def test_a_learnt_network_in_version_1_answers_as_it_did():
+    net = pw.read_network(HERE / "learnt_version_1.json")
+    stored = json.loads((HERE / "learnt_version_1_answers.json").read_text())
+    assert len(net.training.incomplete) == stored["incomplete"]
+    found = net.estimate("C", {"S": "s1"}, seed=1).summary()[["lower", "upper"]]
+    assert found.to_numpy().ravel().tolist() == pytest.approx(stored["interval"], abs=0.03)
+    more = pw.learn(net, {"D": ["d0", None], "G": ["g1", "g2"], "C": ["c0", "c1"]})
+    assert more.query("C").tolist() == pytest.approx(stored["after_more"], abs=1e-6)

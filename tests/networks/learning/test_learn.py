@@ -23,7 +23,9 @@ def pair():
 
 
 def test_counts_by_hand_keep_the_declared_states_and_their_order(pair):
-    learnt = pw.learn(pair, {"A": ["a", "a", "z"], "B": ["y", "y", "n"], "plot": [1, 2, 3]})
+    learnt = pw.learn(
+        pair, {"A": ["a", "a", "z"], "B": ["y", "y", "n"], "plot": [1, 2, 3]}, prior=1
+    )
     assert learnt.query("A").to_dict() == pytest.approx({"z": 2 / 6, "a": 3 / 6, "m": 1 / 6})
     assert learnt.tables["A"].states == ("z", "a", "m")
     np.testing.assert_allclose(learnt.tables["B"].probabilities[:, 0], [1 / 3, 3 / 4, 1 / 2])
@@ -55,7 +57,7 @@ def test_complete_cases_match_pgmpy(species, experience):
     from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 
     cases, weights = pw.simulate(species, 80, seed=1), np.random.default_rng(1).random(80) + 0.5
-    learnt = pw.learn(species, cases, experience=experience, weights=weights)
+    learnt = pw.learn(species, cases, experience=experience, weights=weights, prior=1)
     # pgmpy sorts each node's parents, and has the node's own states first.
     counts = {}
     for name, table in species.tables.items():
@@ -217,7 +219,7 @@ def test_em_finds_the_maximum_that_scipy_finds(pair):
         return -(weights @ np.log(evidence) + np.log(a).sum() + np.log(b).sum())
 
     best = optimize.minimize(loss, np.zeros(9), tol=1e-9)
-    learnt = pw.learn(pair, seen, weights=weights, tolerance=1e-9)
+    learnt = pw.learn(pair, seen, weights=weights, tolerance=1e-9, prior=1)
     assert learnt.training.objective[-1] == pytest.approx(-best.fun, abs=1e-8)
     for name, table in zip("AB", tables(best.x), strict=True):
         np.testing.assert_allclose(learnt.tables[name].probabilities, table, atol=1e-5)
@@ -287,7 +289,9 @@ def test_decisions_and_utilities_are_left_alone():
             pw.Table("Value", kind="utility", parents="Plants", utilities=[0, 1]),
         ]
     )
-    learnt = pw.learn(net, {"Fence": ["yes", "yes", None], "Plants": ["many", "many", "few"]})
+    learnt = pw.learn(
+        net, {"Fence": ["yes", "yes", None], "Plants": ["many", "many", "few"]}, prior=1
+    )
     assert [learnt.tables[name] == net.tables[name] for name in net.nodes] == [True, False, True]
     means = learnt.estimate("Plants", given={"Fence": "yes"}, seed=1).summary()["mean"]
     # By enumeration: Beta(3, 1) times the mean of the two rows' chances of few.

@@ -49,7 +49,7 @@ def test_the_zoo_leaves_out_the_animals_names(shared):
 def test_thousands_of_features_do_not_underflow():
     seen = np.random.default_rng(1).integers(2, size=(12, 2000)).astype(bool)
     cases = pd.DataFrame(seen).add_prefix("f").assign(kind=[0, 1] * 6)
-    net, new = pw.naive_bayes(cases, "kind"), seen[0] ^ (np.arange(2000) % 2 == 0)
+    net, new = pw.naive_bayes(cases, "kind", prior=1), seen[0] ^ (np.arange(2000) % 2 == 0)
     logs = [np.log(((seen[k::2] == new).sum(axis=0) + 1) / 8) for k in (0, 1)]
     assert max(each.sum() for each in logs) < -1000
     given = dict(zip(cases.columns[:-1], new.tolist(), strict=True))
@@ -149,3 +149,13 @@ def test_features_can_insist(table):
 def test_bad_input(table, changes, options, message):
     with pytest.raises(pw.InputError, match=message):
         pw.naive_bayes(table.assign(**changes), "kind", **options)
+
+
+def test_a_count_that_was_never_seen_is_a_gap_in_its_own_row_alone():
+    cases = {"stems": [0, 1, 2, 3, 5] * 8, "status": ["poor", "poor", "good", "good", "good"] * 8}
+    net = pw.naive_bayes(cases, "status")
+    with pytest.warns(pw.ReliabilityWarning, match="has 4, .* in row 1"):
+        predicted = net.predict("status", {"stems": [1, 4]})
+    np.testing.assert_allclose(predicted, [net.query("status", {"stems": 1}), net.query("status")])
+    with pytest.raises(pw.InputError, match="unknown state 4"):
+        pw.learn(net, {"stems": [4]})

@@ -41,7 +41,7 @@ def test_a_row_is_the_beta_of_a_seed_lot():
 )
 def test_with_gaps_the_draws_match_quadrature(weights, side_by_side, monkeypatch):
     monkeypatch.setattr(augmentation, "_SIDE_BY_SIDE", side_by_side)
-    found = pw.learn(PAIR, SEEN, weights=weights).estimate("A", seed=1).summary().loc[1]
+    found = pw.learn(PAIR, SEEN, weights=weights, prior=1).estimate("A", seed=1).summary().loc[1]
     mean, sd = by_quadrature(weights)
     # Four standard errors at the 400 effective draws that estimate guarantees.
     assert found["mean"] == pytest.approx(mean, abs=4 * sd / 400**0.5)
@@ -121,7 +121,7 @@ def test_the_states_of_a_hidden_node_are_arbitrary():
 
 
 def test_draws_in_pieces_are_the_same_chains(monkeypatch):
-    learnt = pw.learn(PAIR, SEEN)
+    learnt = pw.learn(PAIR, SEEN, prior=1)
     whole = learnt.estimate("B", seed=1).draws
     monkeypatch.setattr(table_draws, "_AT_ONCE", 2000)
     np.testing.assert_allclose(learnt.estimate("B", seed=1).draws, whole)

@@ -292,3 +292,9 @@ def test_the_limit_on_nodes():
     with pytest.raises(pw.InputError, match=r"301 nodes.*at most 300.*nodes="):
         pw.plot(net)
     assert len(extents(pw.plot(net, nodes=net.nodes[:3]))) == 3
+
+
+def test_a_decision_shows_each_options_utility():
+    act = pw.Table("Act", ["go", "stay"], kind="decision")
+    net = pw.Network([act, pw.Table("Gain", kind="utility", parents="Act", utilities=[71, -23])])
+    assert {"71", "-23"} <= {text.get_text() for text in pw.plot(net).texts}

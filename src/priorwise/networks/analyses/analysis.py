@@ -1,6 +1,6 @@
 """DataFrames that remember what they are about, so that they can be drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,14 +10,18 @@ from priorwise.networks.network import Network
 
 
 class Analysis(Displayed, pd.DataFrame):
-    """`baseline` is the probability of each state of `target` under the current findings."""
+    """`baseline` is the probability of each state of `target` under the current findings.
 
-    _metadata = ["network", "target", "state", "baseline"]  # noqa: RUF012 (pandas' own protocol)
+    `remarks` are printed under the table.
+    """
+
+    _metadata = ["network", "target", "state", "baseline", "remarks"]  # noqa: RUF012 (pandas' own protocol)
 
     network: Network
     target: str
     state: Any
     baseline: pd.Series
+    remarks: Sequence[str] = ()
 
     @property
     def _constructor(self) -> Callable[..., pd.DataFrame]:
@@ -29,6 +33,15 @@ class Analysis(Displayed, pd.DataFrame):
 
         return build
 
-    def about(self, network: Network, target: str, baseline: pd.Series, state: Any = None) -> Any:
+    def about(
+        self,
+        network: Network,
+        target: str,
+        baseline: pd.Series,
+        state: Any = None,
+        *,
+        remarks: Sequence[str] = (),
+    ) -> Any:
         self.network, self.target, self.baseline, self.state = network, target, baseline, state
+        self.remarks = tuple(remarks)
         return self

@@ -19,15 +19,20 @@ TOLERANCE = 1e-9
 # Each of pgmpy's answers takes a query of its own, so only some nodes are compared.
 MAX_COMPARED = 40
 _SIMULATED_FINDINGS = 5
+_UNREACHABLE = "unreachable"
 
 
 @verbs.diagnose.register
 def diagnose(net: Network) -> Check:
-    """Does every node have a table, can every state occur, and are the saved findings possible?"""
+    """Does every node have a table, and are the saved findings possible?
+
+    A state that cannot occur is listed, but is no failure: models often have some by design.
+    """
     problems = list(_problems(net))
     table = pd.DataFrame([found[:2] for found in problems], columns=["node", "problem"])
     messages = tuple(found[2] for found in problems)
-    return Check("Network diagnosis", not problems, table.set_index("node"), messages)
+    passed = all(found[1].startswith(_UNREACHABLE) for found in problems)
+    return Check("Network diagnosis", passed, table.set_index("node"), messages)
 
 
 def _problems(net: Network) -> Iterator[tuple[str, str, str]]:
@@ -44,7 +49,7 @@ def _problems(net: Network) -> Iterator[tuple[str, str, str]]:
         if never := [net.tables[name].states[n] for n in np.flatnonzero(belief[0] == 0)]:
             yield (
                 name,
-                f"unreachable: {listed(never)}",
+                f"{_UNREACHABLE}: {listed(never)}",
                 f"{name} can never be {listed(never)}, so such a finding would be impossible. "
                 "If it can happen, replace a zero in its table or above it with a small number.",
             )

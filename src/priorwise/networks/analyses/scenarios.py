@@ -19,7 +19,7 @@ class Scenarios(Analysis):
     """The first row is the baseline. `result["probability"]` has one column for each state."""
 
     def view(self) -> View:
-        return View(f"{self.target} in each scenario", pd.DataFrame(self))
+        return View(f"{self.target} in each scenario", pd.DataFrame(self), self.remarks)
 
 
 def scenarios(
@@ -45,9 +45,10 @@ def scenarios(
     # A change that is rounding error alone would print as an effect.
     blocks = [chances, np.where(np.isclose(chances, chances[0], 1e-13, 0), 0, chances - chances[0])]
     columns = [(kind, state) for kind in ("probability", "change") for state in table.states]
-    if numeric.has_mean(table):
-        mean = numeric.moments(table, chances)[0]
-        blocks.append(np.column_stack([mean, blocks[1] @ numeric.state_moments(table)[0]]))
+    no_mean = numeric.why_no_mean(table, chances)
+    if numeric.is_numeric(table):
+        values = numeric.state_moments(table)[0] * (np.nan if no_mean else 1)
+        blocks.append(np.column_stack([block @ values for block in blocks]))
         columns += [("mean", "value"), ("mean", "change")]
     # The levels keep the order of the columns, or pandas would warn that they are not sorted.
     codes, levels = zip(
@@ -59,4 +60,6 @@ def scenarios(
         pd.Index(list(beliefs), name="scenario", tupleize_cols=False),
         pd.MultiIndex(levels, codes, names=[None, target]),
     )
-    return result.about(net, target, labels.nodes[target].series(chances[0]))
+    return result.about(
+        net, target, labels.nodes[target].series(chances[0]), remarks=[no_mean] if no_mean else []
+    )

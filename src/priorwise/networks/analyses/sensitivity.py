@@ -24,7 +24,9 @@ class Sensitivity(Analysis):
             f"lowest and highest are P({self.target} = {self.state}) after one finding. "
             f"It is now {number(self.baseline[self.baseline.index == self.state].iloc[0])}."
         )
-        return View(f"Sensitivity of {self.target} to findings", pd.DataFrame(self), [note])
+        return View(
+            f"Sensitivity of {self.target} to findings", pd.DataFrame(self), [note, *self.remarks]
+        )
 
 
 def sensitivity(
@@ -64,7 +66,10 @@ def sensitivity(
         "mutual_information": information,
         "percent": 100 * information / (summaries.bits(baseline) or np.inf),
     }
-    if numeric.has_mean(table):
+    no_mean = numeric.why_no_mean(table, baseline)
+    if no_mean:
+        columns["variance_reduction"] = np.full(len(names), np.nan)
+    elif numeric.is_numeric(table):
         shift = (after - baseline) @ numeric.state_moments(table)[0]
         columns["variance_reduction"] = np.where(information > 0, averaged(shift**2), 0)
     owner = np.arange(len(names)).repeat(sizes)
@@ -82,7 +87,13 @@ def sensitivity(
         pd.Index(np.array(names, dtype=object)[order], dtype=object, name="node"),
         copy=False,
     )
-    return result.about(net, target, labels.nodes[target].series(baseline), table.states[focus])
+    return result.about(
+        net,
+        target,
+        labels.nodes[target].series(baseline),
+        table.states[focus],
+        remarks=[no_mean] if no_mean else [],
+    )
 
 
 def _joints(

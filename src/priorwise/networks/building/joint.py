@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
 
 from priorwise.core.arrays import Floats
@@ -43,10 +42,8 @@ def split_joint(joint: pd.Series | pd.DataFrame, *, order: Iterable[str] | None 
     array, tables = array.transpose(positions), []
     while positions:
         node = positions.pop()
-        above = array.sum(axis=-1, keepdims=True)
-        uniform = np.full(array.shape, 1 / array.shape[-1])
-        conditional = np.divide(array, above, out=uniform, where=above > 0)
+        conditional = rows.normalised_or_even(array)
         parents = [names[parent] for parent in positions]
         tables.append(Table(names[node], states[node], conditional, parents=parents))
-        array = above[..., 0]
+        array = array.sum(axis=-1)
     return Network(reversed(tables))

@@ -12,8 +12,7 @@ from priorwise.core import cells, columns
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.core.options import whole
-from priorwise.networks.nodes import rows
-from priorwise.networks.nodes.numeric import bin_name
+from priorwise.networks.nodes import numeric, rows
 
 BINS = 5
 MAX_BINS = 1000
@@ -67,16 +66,38 @@ class Column:
             MAX_LEVELS, count / 2
         ):
             return "is headed like an identifier"
-        if not self.is_numeric and (kinds > max(MAX_LEVELS, count / 2) or kinds == count > 3):
-            if sum(map(_is_number, self.kinds)) > kinds / 2:
-                # These are measurements with a mistyped cell. This call raises the error for it.
-                columns.numbers(self.values.dropna())
+        if self.has_a_label_a_row() or (not self.is_numeric and kinds == count > 3):
+            self._refuse_mistyped()
             return "has another label in most rows, like an identifier"
         if self.is_whole and kinds == count >= _FEWEST_SERIALS:
             in_order = abs(np.sign(np.diff(self.kinds)).sum()) == kinds - 1
             if in_order or np.ptp(self.kinds) < 2 * kinds:
                 return "numbers the rows, like an identifier"
         return ""
+
+    def has_a_label_a_row(self) -> bool:
+        """Whether it holds text that differs in most rows, which cannot be a node's states."""
+        if self.is_numeric or len(self.kinds) <= max(MAX_LEVELS, self.count / 2):
+            return False
+        self._refuse_mistyped()
+        return True
+
+    def _refuse_mistyped(self) -> None:
+        """Raise the error for a mistyped cell among measurements."""
+        if len(self.kinds) > 3 and sum(map(_is_number, self.kinds)) > len(self.kinds) / 2:
+            columns.numbers(self.values.dropna())
+
+    def typical_values(self, weights: Floats, edges: list[float] | None) -> Floats | None:
+        """The mean of the measurements in each bin, if an open-ended one would have no middle."""
+        if edges is None or np.isfinite(edges).all():
+            return None
+        numbers, shares = np.array(self.kinds, float), np.bincount(self.codes + 1, weights)[1:]
+        found, count = numeric.bins(tuple(edges), numbers), len(edges) - 1
+        totals, sizes = (np.bincount(found, shares * each, count) for each in (numbers, 1))
+        # A bin that holds no measurement takes its middle, or its one finite edge.
+        ends = np.clip(edges, *np.extract(np.isfinite(edges), edges)[[0, -1]]) if count > 1 else 0
+        middles = np.convolve(np.broadcast_to(ends, count + 1), [0.5, 0.5], "valid")
+        return np.divide(totals, sizes, out=middles, where=sizes > 0)
 
     def levels(self, checked: Checked) -> list[Any]:
         """Its states as a column of labels: its categories in their order, or what it holds."""
@@ -109,14 +130,21 @@ class Column:
             columns.numbers(self.values.dropna())
         if isinstance(bins, Iterable) and not isinstance(bins, str):
             edges = rows.floats(list(bins), f"The bin edges of {self.values.name}")
-            if edges.ndim != 1 or len(edges) < 2 or not (np.diff(edges) > 0).all():
+            if edges.ndim != 1 or not len(edges) or not (np.diff(edges) > 0).all():
                 raise InputError(
-                    f"{self.values.name}: give two or more bin edges in rising order, not {bins!r}."
+                    f"{self.values.name}: give bin edges in rising order, not {bins!r}."
                 )
+            # Measurements beyond the edges get an open-ended bin, so that none is left out.
+            below = [-np.inf] if len(edges) == 1 or min(self.kinds) < edges[0] else []
+            above = [np.inf] if len(edges) == 1 or max(self.kinds) > edges[-1] else []
+            edges = np.array([*below, *edges, *above])
         else:
             count = usual if bins is None else number_of_bins(bins)
             edges = np.array([-np.inf, *_cuts(np.array(self.kinds, float), shares, count), np.inf])
-        return {"states": [bin_name(*ends) for ends in pairwise(edges)], "edges": edges.tolist()}
+        return {
+            "states": [numeric.bin_name(*ends) for ends in pairwise(edges)],
+            "edges": edges.tolist(),
+        }
 
 
 def number_of_bins(bins: Any) -> int:
@@ -136,9 +164,13 @@ def _are_whole(numbers: Floats) -> bool:
 def _cuts(kinds: Floats, weights: np.ndarray, count: int) -> list[float]:
     """Round numbers that share the weight about equally, and keep equal values in one bin."""
     order = np.argsort(kinds)
-    kinds, shares = kinds[order], np.cumsum(weights[order]) / weights.sum()
-    after = np.arange(len(kinds) - 1)
+    kinds, after = kinds[order], np.arange(len(kinds) - 1)
     if len(kinds) > count:
+        # A value with more than a bin's share, such as 0, fills one bin. The rest share the others.
+        heaviest = np.sort(weights)[::-1][: count - 1]
+        rests = weights.sum() - np.cumsum([0, *heaviest])
+        capped = np.minimum(weights[order], (rests / np.arange(count, 0, -1)).min())
+        shares = np.cumsum(capped) / capped.sum()
         after = np.unique([np.abs(shares[:-1] - n / count).argmin() for n in range(1, count)])
     return [_between(kinds[at], kinds[at + 1]) for at in after]
 

@@ -17,7 +17,7 @@ from priorwise.core.columns import as_pandas, name_rows
 from priorwise.core.errors import InputError, listed, unknown, warn
 from priorwise.networks.cases.case_files import read_cases
 from priorwise.networks.nodes.findings import Finding, Labels, StateReader
-from priorwise.networks.nodes.numeric import bins
+from priorwise.networks.nodes.numeric import bins, is_numeric
 
 Cases: TypeAlias = pd.DataFrame | Mapping[Any, Any] | str | os.PathLike[str]
 
@@ -101,11 +101,13 @@ def encode(
     *,
     ignore: Collection[Hashable] = (),
     target: str = "",
+    unseen_as_gaps: bool = False,
 ) -> tuple[pd.Index, dict[str, NDArray[Any]]]:
     """The rows' labels, and each matched node's findings as the kernel takes them.
 
     Those are state numbers with -1 for a gap or, where a cell holds several states, likelihoods
     with axes (cases, states). The columns in `ignore` and that of `target` are not read.
+    With `unseen_as_gaps`, a whole number that a node of numbered states lacks is a gap.
     """
     cases = load(cases, labels)
     headings = [heading for heading, _ in cases.columns]
@@ -130,11 +132,48 @@ def encode(
     findings = {}
     for name, (heading, values) in matched.items():
         node = labels.nodes[name]
+        if ".cas" in Path(str(origin.origin_of(cases.frame)).lower()).suffixes:
+            values = _with_state_numbers(node, values)
+        if unseen_as_gaps:
+            values = _without_unseen_numbers(node, heading, values, cases)
         findings[name] = _encode(node, heading, values, cases)
         # Our own readers keep None and NA among labels.
         if origin.KEY not in cases.frame.attrs or values.dtype.kind == "f":
             _check_lost_states(node, heading, values, findings[name])
     return cases.frame.index, findings
+
+
+def _with_state_numbers(node: StateReader, values: Any) -> Any:
+    """In Netica's files, a whole number is a state's position, if the node has no numbers."""
+    if node.numbered or is_numeric(node.table):
+        return values
+    numbers = pd.to_numeric(pd.Series(values), errors="coerce").to_numpy(float, na_value=np.nan)
+    chosen = np.isin(numbers, range(len(node.table.states)))
+    if not chosen.any():
+        return values
+    values = np.array(values, dtype=object)
+    values[chosen] = np.array(node.table.states, dtype=object)[numbers[chosen].astype(int)]
+    return values
+
+
+def _without_unseen_numbers(
+    node: StateReader, heading: Hashable, values: Any, cases: LoadedCases
+) -> Any:
+    if node.table.edges or node.table.values or len(node.numbered) < len(node.table.states):
+        return values
+    if isinstance(values, pd.Categorical) and all(map(node.named, values.categories)):
+        return values
+    column = pd.Series(values)
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    unseen = (numbers == np.floor(numbers)) & ~np.isin(numbers, list(node.numbered))
+    if not unseen.any():
+        return values
+    warn(
+        f"The column {heading!r} has {listed(f'{n:g}' for n in np.unique(numbers[unseen]))}, which "
+        f"the network never learnt from, in {cases.name_rows(unseen)}. That was taken as a gap. If "
+        "these are counts or measurements, cut them into bins= when you build the network."
+    )
+    return np.where(unseen, np.nan, column.to_numpy(dtype=object))
 
 
 def _check_near_misses(

@@ -13,6 +13,8 @@ from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed, unknown
 from priorwise.networks.network import Network
 from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.judgement import Judgement
+from priorwise.networks.nodes.memory import known_at
 from priorwise.networks.nodes.numeric import bin_name
 from priorwise.networks.nodes.rows import State
 from priorwise.networks.nodes.table import MAX_PARENTS, Kind, Table
@@ -41,6 +43,7 @@ class Draft:
     kind: Kind = "chance"
     entries: Floats | Callable[[Axes], Floats | None] | None = None
     experience: Floats | None = None
+    judgement: dict[str, Any] | None = None
     about: dict[str, Any] = field(default_factory=dict)
 
 
@@ -59,6 +62,8 @@ class Contents:
     refusals: dict[str, list[str]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
     training: Any = None
+    # Whether the format's decisions know only their parents.
+    forgets: bool = False
 
     def refuse(self, name: str, reason: object) -> None:
         self.refusals.setdefault(str(reason), []).append(name)
@@ -91,13 +96,37 @@ class Contents:
                 f"the tables need more than the limit of {MAX_ENTRIES:,} entries. The largest is "
                 f"that of {max(sizes, key=sizes.__getitem__)}: give it fewer parents or states."
             )
+        tables = {draft.name: _table(draft, axes[draft.name]) for draft in self.drafts}
         return Network(
-            [_table(draft, axes[draft.name]) for draft in self.drafts],
+            _forgetting(tables) if self.forgets else tables,
             title=self.title,
             description="\n\n".join(filter(None, self.paragraphs)),
-            findings=self.findings,
+            findings={
+                name: _as_states(value, named.get(name)) for name, value in self.findings.items()
+            },
             training=self.training,
         )
+
+
+def _as_states(finding: Any, draft: Draft | None) -> Any:
+    """A stored list holds states. As text, it cannot be mistaken for a weight for each state."""
+    is_full = isinstance(finding, list) and draft and len(finding) == len(draft.states)
+    return [str(state) for state in finding] if is_full else finding
+
+
+def _forgetting(tables: dict[str, Table]) -> dict[str, Table]:
+    """The decisions marked as knowing only their parents, unless that makes no difference."""
+    decisions = {name: set(t.parents) for name, t in tables.items() if t.kind == "decision"}
+    remembered = all(parents == set(known_at(tables, name)) for name, parents in decisions.items())
+    in_order = all(
+        first in decisions[second]
+        or second in decisions[first]
+        or decisions[first] == decisions[second]
+        for first, second in itertools.combinations(decisions, 2)
+    )
+    if remembered and in_order:
+        return tables
+    return tables | {name: tables[name].replace(forgets=True) for name in decisions}
 
 
 def _axes(draft: Draft, named: dict[str, Draft]) -> Axes:
@@ -132,6 +161,8 @@ def _table(draft: Draft, axes: Axes) -> Table:
             wanted = shape if experience.size > 1 else ()
             experience = shaped(experience, "experience counts", wanted)
         given: dict[str, Any] = {what: shaped(entries, what, shape + own), "experience": experience}
+        if draft.judgement is not None:
+            given["judgement"] = _judgement(draft.judgement, shape + own)
         return Table(
             draft.name,
             draft.states,
@@ -142,6 +173,13 @@ def _table(draft: Draft, axes: Axes) -> Table:
         )
     except InputError as error:
         raise InputError(f"{draft.place}: {error}") from None
+
+
+def _judgement(record: dict[str, Any], shape: tuple[int, ...]) -> Judgement:
+    try:
+        return Judgement.from_dict(record, shape)
+    except (TypeError, ValueError, LookupError) as error:
+        raise InputError(f"the judgement cannot be used: {error}.") from None
 
 
 def numbers(words: Sequence[str], place: str) -> Floats:

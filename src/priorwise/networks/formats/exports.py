@@ -4,7 +4,7 @@ import graphlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
@@ -13,6 +13,7 @@ from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.networks.formats.drafts import flipped
 from priorwise.networks.network import Network
+from priorwise.networks.nodes.memory import known_at
 from priorwise.networks.nodes.table import Table
 
 # What could not be written, and the nodes that it concerns.
@@ -26,52 +27,58 @@ _SPELT = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus", "%": "
 _HALF_WIDTH, _HALF_HEIGHT, _STEP = 40, 20, 110
 
 
-def _lose(losses: Losses, what: str, name: str) -> None:
+def lose(losses: Losses, what: str, name: str) -> None:
     losses.setdefault(what, []).append(name)
 
 
-def _identifiers(labels: Iterable[object], reserved: Iterable[str] = ()) -> list[str]:
+def identifiers(
+    labels: Iterable[object],
+    reserved: Iterable[str] = (),
+    *,
+    longest: int = 1000,
+    ascii: bool = True,
+) -> list[str]:
     """Distinct names of letters, digits and underscores. Those that are so already are kept."""
     texts, barred = [str(label) for label in labels], set(reserved)
-    kept = {text for text in texts if re.fullmatch(r"[A-Za-z]\w*", text, re.ASCII)} - barred
+    flags = re.ASCII if ascii else re.UNICODE
+    usable = rf"[^\W\d_]\w{{0,{longest - 1}}}"
+    kept = {text for text in texts if re.fullmatch(usable, text, flags)} - barred
     taken, counts, names = kept | barred, dict[str, int](), []
     for text in texts:
         name = text
         if text not in kept:
             stem = re.sub(r"[<>]=?|[+%]", lambda sign: _SPELT[sign[0]], text)
-            stem = "".join(
-                letter
-                for letter in unicodedata.normalize("NFKD", stem)
-                if not unicodedata.combining(letter)
-            )
-            stem = re.sub(r"[^A-Za-z0-9]+", "_", stem).strip("_")
-            name = stem = stem if stem[:1].isalpha() else f"x{stem}"
+            letters = unicodedata.normalize("NFKD" if ascii else "NFKC", stem)
+            stem = "".join(letter for letter in letters if not unicodedata.combining(letter))
+            stem = re.sub(r"[\W_]+", "_", stem, flags=flags).strip("_")
+            name = stem = (stem if stem[:1].isalpha() else f"x{stem}")[:longest]
             while name in taken:
                 counts[stem] = counts.get(stem, 1) + 1
-                name = f"{stem}_{counts[stem]}"
+                ending = f"_{counts[stem]}"
+                name = stem[: longest - len(ending)] + ending
             taken.add(name)
         names.append(name)
     return names
 
 
-def _common(net: Network, losses: Losses, reserved: Iterable[str] = ()) -> dict[str, str]:
+def _common(net: Network, losses: Losses, usable: list[str]) -> dict[str, str]:
     """Note what neither format holds, and give each node's name in the file."""
-    names = dict(zip(net.tables, _identifiers(net.tables, reserved), strict=True))
+    names = dict(zip(net.tables, usable, strict=True))
     for name, table in net.tables.items():
         if names[name] != name:
-            _lose(losses, "Nodes were renamed", f"{name!r} as {names[name]}")
+            lose(losses, "Nodes were renamed", f"{name!r} as {names[name]}")
         if name in net.findings:
-            _lose(losses, "Saved findings were left out", name)
+            lose(losses, "Saved findings were left out", name)
         if table.state_titles:
-            _lose(losses, "State titles were left out", name)
+            lose(losses, "State titles were left out", name)
         if table.position and any(value % 1 for value in table.position):
-            _lose(losses, "Positions were rounded", name)
+            lose(losses, "Positions were rounded", name)
     return names
 
 
 def _clean(text: str, losses: Losses, name: str) -> str:
     if NOT_XML.search(text):
-        _lose(losses, "Control characters became spaces", name)
+        lose(losses, "Control characters became spaces", name)
     return NOT_XML.sub(" ", text)
 
 
@@ -80,12 +87,12 @@ def _spaced(values: Floats | Sequence[float]) -> str:
 
 
 def hugin(net: Network, losses: Losses) -> bytes:
-    names = _common(net, losses, _KEYWORDS)
+    names = _common(net, losses, identifiers(net.tables, _KEYWORDS))
 
     def string(text: str, name: str = "the network") -> str:
         # Not every reader of NET knows an escape for the quotation mark.
         if '"' in text:
-            _lose(losses, "Double quotation marks became single", name)
+            lose(losses, "Double quotation marks became single", name)
         text = _clean(text, losses, name).replace('"', "'").replace("\\", r"\\")
         return '"' + text.replace("\n", r"\n") + '"'
 
@@ -95,8 +102,8 @@ def hugin(net: Network, losses: Losses) -> bytes:
 
     about = {"label": string(net.title), "HR_Desc": string(net.description)}
     blocks = [block("net", {"node_size": "(80 40)", **about})]
-    places = flipped(_places(net).values())
-    for (name, table), place in zip(net.tables.items(), places, strict=True):
+    centres = flipped(places(net).values())
+    for (name, table), place in zip(net.tables.items(), centres, strict=True):
         fields = {"label": string(table.title or ("" if names[name] == name else name), name)}
         if place:
             fields["position"] = f"({place[0]} {place[1]})"
@@ -109,32 +116,44 @@ def hugin(net: Network, losses: Losses) -> bytes:
             fields["HR_Desc"] = string(table.description, name)
         kind = "node" if table.kind == "chance" else table.kind
         blocks.append(block(f"{kind} {names[name]}", fields))
-    for name, table in net.tables.items():
+    for name, table in _with_memory_drawn(net, losses).tables.items():
+        if table.missing:
+            lose(losses, "Hugin takes a missing table as equal numbers", name)
         parents = "".join(f" {names[parent]}" for parent in table.parents)
-        fields = {} if table.entries is None else {"data": _nested(table.entries)}
+        fields = {} if table.entries is None else {"data": nested(table.entries)}
         if table.experience is not None:
-            fields["experience"] = _nested(np.nan_to_num(table.experience, nan=-1))
+            fields["experience"] = nested(np.nan_to_num(table.experience, nan=-1))
         family = f"{names[name]} |{parents}" if parents else names[name]
         blocks.append(block(f"potential ({family})", fields))
     return "\n".join(blocks).encode()
 
 
-def _places(net: Network) -> dict[str, tuple[int, int]]:
+def _with_memory_drawn(net: Network, losses: Losses) -> Network:
+    """In Hugin a decision knows only its parents, so all that it remembers needs an arc."""
+    for name, table in net.tables.items():
+        for parent in known_at(net.tables, name) if table.kind == "decision" else ():
+            if parent not in table.parents:
+                net = net.add_arc(parent, name)
+                lose(losses, "Arcs were added for what a decision remembers", f"{parent} -> {name}")
+    return net
+
+
+def places(net: Network) -> dict[str, tuple[int, int]]:
     """Positions in whole pixels. Nodes with none, which would pile up, go in rows at the foot."""
     tables, depths, taken = _parents_first(net), dict[str, int](), Counter[int]()
-    places = {t.name: (round(t.position[0]), round(t.position[1])) for t in tables if t.position}
-    top = max((y for _, y in places.values()), default=0)
+    found = {t.name: (round(t.position[0]), round(t.position[1])) for t in tables if t.position}
+    top = max((y for _, y in found.values()), default=0)
     for table in tables:
         depth = depths[table.name] = 1 + max((depths[name] for name in table.parents), default=0)
-        if table.name not in places:
+        if table.name not in found:
             taken[depth] += 1
-            places[table.name] = (taken[depth] * _STEP, top + depth * _STEP)
-    return {name: places[name] for name in net.tables}
+            found[table.name] = (taken[depth] * _STEP, top + depth * _STEP)
+    return {name: found[name] for name in net.tables}
 
 
 def _hugin_numeric(table: Table, losses: Losses) -> dict[str, str]:
     if not all(isinstance(state, str) for state in table.states):
-        _lose(losses, "States that were numbers became text", table.name)
+        lose(losses, "States that were numbers became text", table.name)
     fields: dict[str, str] = {}
     for subtype, what, values in [
         ("interval", "Bin edges", table.edges),
@@ -145,29 +164,30 @@ def _hugin_numeric(table: Table, losses: Losses) -> dict[str, str]:
             text = _spaced(values).replace("inf", "infinity")
             fields = {"subtype": subtype, "state_values": f"({text})"}
         elif values:
-            _lose(losses, f"{what} were left out", table.name)
+            lose(losses, f"{what} were left out", table.name)
     return fields
 
 
-def _nested(array: Floats) -> str:
+def nested(array: Floats, written: Callable[[float], str] = repr, comma: str = "") -> str:
     """The array with a pair of brackets for each axis, and a line for each row."""
     array = np.atleast_1d(array)
-    parts = [f"({' '.join(map(repr, row))})" for row in array.reshape(-1, array.shape[-1]).tolist()]
+    rows = array.reshape(-1, array.shape[-1]).tolist()
+    parts = ["(" + f"{comma} ".join(map(written, row)) + ")" for row in rows]
     for size in reversed(array.shape[:-1]):
         groups = (parts[start : start + size] for start in range(0, len(parts), size))
-        parts = ["(" + "\n        ".join(group) + ")" for group in groups]
+        parts = ["(" + f"{comma}\n        ".join(group) + ")" for group in groups]
     return parts[0]
 
 
 def genie(net: Network, losses: Losses) -> bytes:
-    names, places = _common(net, losses), _places(net)
+    names, centres = _common(net, losses, identifiers(net.tables, ascii=False)), places(net)
 
     def words(parent: Element, tag: str, text: str, name: str = "the network") -> None:
         SubElement(parent, tag).text = (
             _clean(text, losses, name).replace("\\", r"\\").replace("\n", r"\n")
         )
 
-    root = Element("smile", version="1.0", id=_identifiers([net.title or "Network"])[0])
+    root = Element("smile", version="1.0", id=identifiers([net.title or "Network"])[0])
     nodes = SubElement(root, "nodes")
     title = _clean(net.title, losses, "the network")
     drawing = SubElement(
@@ -182,7 +202,7 @@ def genie(net: Network, losses: Losses) -> bytes:
         SubElement(node, "interior", color="e5f6f7")
         SubElement(node, "outline", color="000080")
         SubElement(node, "font", color="000000", name="Arial", size="8")
-        x, y = places[table.name]
+        x, y = centres[table.name]
         corners = [x - _HALF_WIDTH, y - _HALF_HEIGHT, x + _HALF_WIDTH, y + _HALF_HEIGHT]
         SubElement(node, "position").text = " ".join(map(str, corners))
         if table.description:
@@ -201,17 +221,21 @@ def _parents_first(net: Network) -> list[Table]:
 
 
 def _genie_node(table: Table, names: dict[str, str], losses: Losses) -> Element:
+    if len(table.states) == 1:
+        raise InputError(
+            f"{table.name} has one state, and GeNIe needs two. Take it out with net.remove_node."
+        )
     node = Element("cpt" if table.kind == "chance" else table.kind, id=names[table.name])
-    for state, label in zip(table.states, _identifiers(table.states), strict=True):
+    for state, label in zip(table.states, identifiers(table.states, ascii=False), strict=True):
         SubElement(node, "state", id=label)
         if label != state:
-            _lose(losses, "States were renamed", f"{table.name}'s {state!r} as {label}")
+            lose(losses, "States were renamed", f"{table.name}'s {state!r} as {label}")
     if table.parents:
         SubElement(node, "parents").text = " ".join(names[parent] for parent in table.parents)
     entries = table.entries
     if table.missing:
         entries = np.full(table.shape, 1 / len(table.states) if table.states else 0.0)
-        _lose(losses, "Missing tables were filled with equal numbers", table.name)
+        lose(losses, "Missing tables were filled with equal numbers", table.name)
     if entries is not None and table.kind != "decision":
         SubElement(node, "probabilities" if table.states else "utilities").text = _spaced(entries)
     unsupported = {
@@ -222,5 +246,5 @@ def _genie_node(table: Table, names: dict[str, str], losses: Losses) -> Element:
     }
     for what, value in unsupported.items():
         if value is not None:
-            _lose(losses, f"{what} were left out", table.name)
+            lose(losses, f"{what} were left out", table.name)
     return node

@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.files import atomic_path
-from priorwise.networks.formats import bif, exports, genie, hugin, native, netica
+from priorwise.core.options import flag
+from priorwise.networks.cases.encoding import Cases
+from priorwise.networks.cases.weights import as_frame
+from priorwise.networks.formats import bif, exports, genie, hugin, native, netica, netica_export
 from priorwise.networks.formats.drafts import MAX_NAMED, Contents
 from priorwise.networks.formats.exports import Losses
 from priorwise.networks.formats.workbook import read as workbook_reader
@@ -33,7 +37,9 @@ _WRITERS: dict[str, Callable[[Network, Losses], bytes]] = {
     ".xlsx": workbook_writer.write,
     ".net": exports.hugin,
     ".xdsl": exports.genie,
+    ".dne": netica_export.network,
 }
+_UNRELATED = "What rows have in common was left out, so intervals from the file can be too narrow"
 
 
 def read_network(path: str | os.PathLike[str]) -> Network:
@@ -66,22 +72,57 @@ def read_network(path: str | os.PathLike[str]) -> Network:
     return net
 
 
-def write_network(net: Network, path: str | os.PathLike[str]) -> None:
-    """Save a network as .json, .xlsx, Hugin's .net or GeNIe's .xdsl.
+def write_network(net: Network, path: str | os.PathLike[str], *, cases: bool = False) -> None:
+    """Save a network as .json, .xlsx, Netica's .dne, Hugin's .net or GeNIe's .xdsl.
 
-    JSON holds everything. For the others, a warning lists whatever the format cannot hold.
+    A warning lists whatever the format cannot hold. JSON holds everything, but the incomplete cases
+    that a network learnt from are raw records, so it holds those only with `cases=True`.
     """
     net, suffix = as_network(net), Path(_name(path)).suffix
     if suffix not in _WRITERS:
         raise InputError(f"Cannot write {path}. Its name must end in {_or(_WRITERS)}.")
+    if flag(cases, "cases") and suffix != ".json":
+        raise InputError("Only .json holds cases. Write them beside it with pw.write_cases.")
     losses: Losses = {}
-    if net.training is not None and len(net.training.incomplete) and suffix != ".json":
+    advice = "JSON holds everything."
+    if net.training is not None and len(net.training.incomplete) and not cases:
         losses["The cases kept for further learning were left out"] = []
-    content = _WRITERS[suffix](net, losses)
+        advice = "JSON with cases=True holds everything, and shares those cases."
+        net = replace(net, training=net.training.without_cases())
+    if suffix != ".json":
+        _note_our_own(net, suffix, losses)
+    _save(_WRITERS[suffix](net, losses), path)
+    if losses:
+        warn(f"{path} does not hold the whole network. {_sentences(losses)} {advice}")
+
+
+def write_cases(cases: Cases, path: str | os.PathLike[str]) -> None:
+    """Save a table of cases as Netica's .cas, with the names that a .dne file gives their nodes."""
+    if Path(_name(path)).suffix != ".cas":
+        raise InputError(f"Cannot write {path}. Its name must end in .cas.")
+    frame, losses = as_frame(cases), Losses()
+    if frame.empty:
+        raise InputError("There are no cases to write.")
+    _save(netica_export.cases(frame, losses), path)
+    if losses:
+        warn(f"{path}: {_sentences(losses)}")
+
+
+def _note_our_own(net: Network, suffix: str, losses: Losses) -> None:
+    """Note what only our own JSON holds."""
+    for name, table in net.tables.items():
+        related = table.judgement and table.judgement.is_shared
+        if related and table.experience is not None and suffix != ".xdsl":
+            exports.lose(losses, _UNRELATED, name)
+        if table.judgement and table.judgement.opinions is not None:
+            exports.lose(losses, "Each expert's own table was left out", name)
+        if table.forgets and suffix != ".net":
+            exports.lose(losses, "These decisions will remember what earlier ones knew", name)
+
+
+def _save(content: bytes, path: str | os.PathLike[str]) -> None:
     with atomic_path(path) as draft:
         draft.write_bytes(content)
-    if losses:
-        warn(f"{path} cannot hold the whole network. {_sentences(losses)} JSON holds everything.")
 
 
 def _name(path: object) -> str:

@@ -35,7 +35,10 @@ _SUBMODEL_GAP = 120
 _EQUATION = "an equation with no table. In GeNIe discretise the network, and save it again."
 _DYNAMIC = "part of a dynamic network. In GeNIe unroll the network, and save the result."
 _OTHER = "a node of type {}. In GeNIe change its type to Chance - General, and save again."
-_EXPRESSION = "utilities combined by an expression. In GeNIe use weights, or one utility node."
+_EXPRESSION = (
+    "utilities combined by an expression that is not a weighted sum. In GeNIe use weights, or one "
+    "utility node."
+)
 _AGRUM = (
     "written by pyAgrum, which orders the rows of several parents otherwise than GeNIe does. "
     "In pyAgrum save the network as .bif or .net."
@@ -57,7 +60,7 @@ def read(text: str) -> Contents:
         try:
             if element.get("dynamic", "normal") != "normal":
                 raise Unsupported(_DYNAMIC)
-            if element.tag == "mau":
+            if element.tag in ("mau", "maux"):
                 totals.append(element)
             else:
                 contents.drafts.append(_node(element, contents))
@@ -118,7 +121,8 @@ def _noisy_max(element: Element, draft: Draft, axes: Axes) -> Floats:
     """
     count, causes = len(draft.states), sum(map(len, axes))
     strengths, parameters = _numbers(element, "strengths"), _numbers(element, "parameters")
-    strengths = np.empty(0) if strengths is None else strengths
+    if strengths is None:
+        strengths = np.array([rank for axis in axes for rank in range(len(axis))])
     if len(strengths) != causes or parameters is None or len(parameters) != (causes + 1) * count:
         raise InputError(
             f"{draft.place}: {draft.name} needs {causes} strengths "
@@ -148,14 +152,10 @@ def _apply_weights(totals: list[Element], contents: Contents) -> None:
     for element in reversed(totals):
         name, parents = element.get("id", ""), _words(element, "parents")
         waiting.discard(name)
-        given = _numbers(element, "weights")
+        expression = "".join(_words(element, "expression"))
+        given = _linear(expression, parents) if expression else _numbers(element, "weights")
         usable = all(parent in utilities or parent in waiting for parent in parents)
-        if (
-            given is None
-            or len(given) != len(parents)
-            or not usable
-            or _words(element, "expression")
-        ):
+        if given is None or len(given) != len(parents) or not usable:
             contents.refuse(name, _EXPRESSION)
             continue
         for parent, weight in zip(parents, given.tolist(), strict=True):
@@ -164,6 +164,17 @@ def _apply_weights(totals: list[Element], contents: Contents) -> None:
     for name, draft in utilities.items():
         if isinstance(draft.entries, np.ndarray):
             draft.entries = draft.entries * weights.get(name, 1)
+
+
+def _linear(expression: str, parents: list[str]) -> Floats | None:
+    """The weights in an expression such as 0.3*Cost-Gain, or None if it is not such a sum."""
+    weights = dict.fromkeys(parents, 0.0)
+    for term in filter(None, re.split(r"(?=[+-])", expression)):
+        found = re.fullmatch(r"([+-]?)(?:(\d+\.?\d*|\.\d+)\*)?(\w+)", term)
+        if not found or found[3] not in weights:
+            return None
+        weights[found[3]] += float(found[1] + (found[2] or "1"))
+    return np.array(list(weights.values()))
 
 
 def _add_drawing(root: Element, contents: Contents) -> None:

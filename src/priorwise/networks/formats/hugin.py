@@ -17,6 +17,7 @@ from priorwise.networks.formats.drafts import (
     state_names,
 )
 from priorwise.networks.formats.syntax import Block, parse_blocks
+from priorwise.networks.nodes.rows import ALWAYS_ROUNDING
 from priorwise.networks.nodes.table import Kind
 
 _KINDS: dict[str, Kind] = {"node": "chance", "decision": "decision", "utility": "utility"}
@@ -27,7 +28,7 @@ _REASONS = {
     "temporal": "part of a dynamic network. In Hugin save the unrolled network as .net.",
 }
 _EXPRESSION = "an expression with no table. In Hugin generate the table, and save again."
-_WEIGHTS = "Rows of whole numbers were read as weights and scaled to sum to 1 in"
+_WEIGHTS = "Rows were read as weights and scaled to sum to 1, as Hugin does, in"
 
 
 def read(text: str) -> Contents:
@@ -61,6 +62,7 @@ def read(text: str) -> Contents:
     for draft, position in zip(contents.drafts, positions, strict=True):
         draft.about["position"] = position
     _add_potentials(potentials, contents)
+    contents.forgets = True
     return contents
 
 
@@ -130,9 +132,9 @@ def _entries(block: Block, draft: Draft, contents: Contents) -> Floats | None:
     even = (table == table[:, :1]).all(axis=1)
     if draft.kind == "decision" and even.all():
         return None
-    # Hugin normalises any row. Here only rows of whole numbers are, so that a slip is caught.
+    # Hugin normalises any row. One that is far from 1 may yet be a slip, so it is reported.
     totals = table.sum(axis=1)
-    weights = (table == table.round()).all(axis=1) & (totals > 1) & (totals < np.inf)
+    weights = (abs(totals - 1) > ALWAYS_ROUNDING) & (totals > 0) & (totals < np.inf)
     table[weights] /= totals[weights, None]
     if (weights & ~even).any():
         contents.note(draft.name, _WEIGHTS)

@@ -10,11 +10,13 @@ from priorwise.core.errors import InputError, unknown
 from priorwise.networks.formats.drafts import Contents, Draft
 from priorwise.networks.network import Network
 from priorwise.networks.nodes import rows
+from priorwise.networks.nodes.judgement import Judgement
 from priorwise.networks.nodes.table import Table
 from priorwise.networks.training import Training
 
 FORMAT = "priorwise network"
-VERSION = 1
+# Version 2 only adds fields, whose absence means what version 1 meant.
+VERSION = 2
 
 _FILE = {
     "format": str,
@@ -32,6 +34,7 @@ _ABOUT: dict[str, type] = {
     "position": list,
     "edges": list,
     "values": list,
+    "forgets": bool,
 }
 _ARRAYS: dict[str, type] = {"probabilities": list, "utilities": list, "experience": list}
 _NODE: dict[str, type] = {
@@ -41,17 +44,18 @@ _NODE: dict[str, type] = {
     "parents": list,
     **_ABOUT,
     **_ARRAYS,
+    "judgement": dict,
 }
 
 
-def check_version(version: object) -> None:
-    """Refuse a file from a later release. Workbooks share this number."""
+def check_version(version: object, latest: int) -> None:
+    """Refuse a file from a later release."""
     if isinstance(version, bool) or not isinstance(version, int | float) or not version >= 1:
-        raise InputError(f"the format's version is {version!r}. Expected {VERSION}.")
-    if version > VERSION:
+        raise InputError(f"the format's version is {version!r}. Expected {latest}.")
+    if version > latest:
         raise InputError(
             f"the file is in version {version} of the format, and this release reads up to "
-            f"version {VERSION}. Upgrade priorwise."
+            f"version {latest}. Upgrade priorwise."
         )
 
 
@@ -89,6 +93,8 @@ def _node(table: Table) -> dict[str, str]:
                 value.reshape(-1, len(table.states)) if key == "probabilities" else value.ravel()
             )
             fields[key] = _json(np.where(np.isnan(value), np.array(None), value).tolist())
+        elif isinstance(value, Judgement):
+            fields[key] = _json(value.to_dict())
         elif value:
             fields[key] = _json(plain(value))
     return fields
@@ -153,7 +159,7 @@ def read(text: str) -> Contents:
     file = loads(text)
     if not isinstance(file, dict) or file.get("format") != FORMAT:
         raise InputError(f'this JSON is not a network of ours: it lacks "format": "{FORMAT}".')
-    check_version(file.get("version"))
+    check_version(file.get("version"), VERSION)
     file = _checked(file, _FILE, "the file")
     contents = Contents(file.get("title", ""), [file.get("description", "")])
     contents.findings = {name: restored(value) for name, value in file.get("findings", {}).items()}
@@ -193,5 +199,6 @@ def _draft(node: dict[str, Any], place: str) -> Draft:
         kind=kind,
         entries=arrays.get(wanted),
         experience=arrays.get("experience"),
+        judgement=node.get("judgement"),
         about={key: restored(node[key]) for key in node.keys() & _ABOUT},
     )

@@ -24,7 +24,7 @@ def naive_bayes(
     features: Nodes | None = None,
     ignore: Nodes | None = None,
     bins: int | Mapping[str, Any] = column_states.BINS,
-    prior: float = 1.0,
+    prior: float | None = None,
     weights: Any = None,
 ) -> Network:
     """A learnt network in which `target` is the one parent of every other column.
@@ -34,7 +34,8 @@ def naive_bayes(
     `prior` and `weights` are as for `learn`.
 
     >>> seen = {"species": ["a", "a", "b"], "hairy": [True, True, False]}
-    >>> round(naive_bayes(seen, "species").odds("species", "a", "b", {"hairy": True}).value, 3)
+    >>> net = naive_bayes(seen, "species", prior=1)
+    >>> round(net.odds("species", "a", "b", {"hairy": True}).value, 3)
     3.375
     """
     frame, case_weights = weighted(cases, weights, ignore=ignore)

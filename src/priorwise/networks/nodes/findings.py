@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import compress
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -172,10 +173,15 @@ class StateReader:
         return [n for n, value in values if math.isclose(value, number, rel_tol=1e-7)]
 
     def _possible(self, states: list[Any]) -> Finding:
+        advice = "A list holds possible states. Give a likelihood as {state: weight}."
+        if len(states) == len(self.table.states) > 1 and all(isinstance(s, Real) for s in states):
+            raise InputError(
+                f"{self.table.name}: [{listed(states)}] could be states, or a weight for each "
+                f"state. {advice}"
+            )
         try:
             chosen = {self.state(state, measured=False) for state in states}
         except InputError as error:
-            advice = "A list holds possible states. Give a likelihood as {state: weight}."
             raise InputError(f"{error} {advice}") from None
         weights = np.zeros(len(self.table.states))
         weights[list(chosen)] = 1

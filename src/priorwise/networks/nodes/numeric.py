@@ -72,18 +72,23 @@ def is_numeric(table: Table) -> bool:
     return bool(table.values or table.edges or numbers)
 
 
-def has_mean(table: Table) -> bool:
-    return is_numeric(table) and not open_ended(table)
+def why_no_mean(table: Table, chances: Floats) -> str:
+    """Why a numeric node has no mean, if an open-ended bin has any probability."""
+    for state in open_ended(table):
+        if (chances[..., state] > 0).any():
+            return (
+                f"{table.name}: the bin {table.states[state]!r} runs to infinity, so there is no "
+                "mean. Give the Table values=, with a typical value for each state."
+            )
+    return ""
 
 
 def require_finite(table: Table, chances: Floats, order: Sequence[int]) -> None:
     """Refuse to average over an open-ended bin that has any probability."""
-    for state in set(open_ended(table)) & set(order):
-        if (chances[..., order.index(state)] > 0).any():
-            raise InputError(
-                f"{table.name}: the bin {table.states[state]!r} runs to infinity, so there is no "
-                "mean. Give the Table values=, with a typical value for each state."
-            )
+    possible = np.zeros(len(table.states))
+    possible[list(order)] = (chances > 0).reshape(-1, len(order)).any(axis=0)
+    if reason := why_no_mean(table, possible):
+        raise InputError(reason)
 
 
 def moments(table: Table, chances: Floats) -> tuple[Floats, Floats]:

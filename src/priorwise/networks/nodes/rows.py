@@ -19,6 +19,8 @@ NEVER_ROUNDING = 0.02
 # Rows this close to 1 are left alone, so that normalising twice changes nothing.
 _EXACT = 1e-13
 _SLACK = 1e-9
+# One minus the rest of a row can fall this far below 0 in single precision.
+_RESIDUE = 1e-6
 # Sums and rounding could overflow past this.
 _HUGE = 1e100
 
@@ -64,7 +66,34 @@ def keyed(name: str, states: Sequence[State], parents: Sequence[str], given: Any
         given = given if parents else given.popitem()[1]
     if not parents:
         return in_order(name, states, given)
-    return given.to_dict() if isinstance(given, pd.Series) else given
+    if isinstance(given, pd.Series):
+        if set(given.index.names) == set(parents) and len(parents) > 1:
+            given = given.reorder_levels(list(parents))
+        return given.to_dict()
+    return _nested_in_order(name, states, given, len(parents)) if states else given
+
+
+def _nested_in_order(name: str, states: Sequence[State], given: Any, depth: int) -> Any:
+    """Nested lists of rows, with each labelled row in the order of `states`."""
+    if not isinstance(given, list | tuple):
+        return given
+    if depth == 1:
+        return [in_order(name, states, row) for row in given]
+    if any(isinstance(part, pd.DataFrame | Mapping) for part in given):
+        raise InputError(
+            f"{name}: a list of labelled tables could be read in the wrong order. Give one "
+            "DataFrame or mapping, with a row for each combination of the parents' states."
+        )
+    return [_nested_in_order(name, states, part, depth - 1) for part in given]
+
+
+def moved(old: Sequence[State], new: Sequence[State]) -> list[int] | None:
+    """Where each new label was, if they are the old ones reordered, or renamed in place."""
+    was, now = [str(label) for label in old], [str(label) for label in new]
+    if sorted(was) == sorted(now):
+        return [was.index(label) for label in now]
+    in_place = all(label not in was or was.index(label) == at for at, label in enumerate(now))
+    return list(range(len(now))) if in_place and len(was) == len(now) else None
 
 
 def in_order(place: str, states: Sequence[State], row: Any) -> Any:
@@ -119,7 +148,8 @@ def normalised(table: Floats, place: Callable[[tuple[int, ...]], str]) -> Floats
 
     if not 0 <= table.min() <= table.max() < np.inf:
         refuse(~np.isfinite(table).all(axis=-1), "include one that is missing or infinite.")
-        refuse((table < 0).any(axis=-1), "include a negative number.")
+        refuse((table < -_RESIDUE).any(axis=-1), "include a negative number.")
+        table = floats(np.maximum(table, 0), "")
     if table.max() > _HUGE:
         refuse((table > _HUGE).any(axis=-1), "include one that is far above 1.")
     totals = table.sum(axis=-1)
@@ -130,6 +160,13 @@ def normalised(table: Floats, place: Callable[[tuple[int, ...]], str]) -> Floats
         refuse(np.abs(totals - 100) <= 2, "sum to {total:g}. Give proportions, not percentages.")
         refuse(error > _rounding(table), "sum to {total:g}, not 1. That is more than rounding.")
     return floats(table / np.where(error > _EXACT, totals, 1.0)[..., None], "")
+
+
+def normalised_or_even(weights: Floats) -> Floats:
+    """Rows in proportion to `weights`, and equal numbers in a row that has no weight at all."""
+    totals = weights.sum(axis=-1, keepdims=True)
+    even = np.full(weights.shape, 1 / weights.shape[-1])
+    return np.divide(weights, totals, out=even, where=totals > 0)
 
 
 def _rounding(table: Floats) -> Floats:

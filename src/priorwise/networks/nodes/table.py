@@ -1,7 +1,6 @@
 """One node of a network: its states, its parents and its conditional probabilities."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
@@ -11,13 +10,15 @@ import pandas as pd
 from priorwise.core.arrays import Floats
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError, listed, unknown
-from priorwise.core.options import as_list, one_of
-from priorwise.networks.nodes import rows
+from priorwise.core.options import as_list, check_options, flag, one_of
+from priorwise.networks.nodes import arguments, rows
+from priorwise.networks.nodes.judgement import Judgement
 from priorwise.networks.nodes.rows import State
 
 Kind = Literal["chance", "decision", "utility"]
 
 MAX_PARENTS = 30
+_UNCOUNTED: dict[str, Any] = {"experience": None, "judgement": None}
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -32,7 +33,10 @@ class Table(Displayed):
     A numeric node has bin `edges` (one more than its states), or one of `values` for each state.
     `experience` is the number of cases that the rows are worth: one number, or an array with axes
     (*parents) and NaN where it is unknown. `position` is (x, y), with y growing down the page.
-    `parent_states` labels the parents' axes; a Network fills it in.
+    A decision that `forgets` knows only its parents, and not what earlier decisions knew.
+
+    A Network fills in `parent_states`, which labels the parents' axes. `elicit`, `tabulate` and
+    `pool` fill in `judgement`, which says what the rows have in common.
 
     >>> Table("S", ["s0", "s1"], {"d0": [0.95, 0.05], "d1": [0.2, 0.8]}, parents="D").parents
     ('D',)
@@ -51,6 +55,8 @@ class Table(Displayed):
     edges: tuple[float, ...] | None
     values: tuple[float, ...] | None
     experience: Floats | None
+    forgets: bool
+    judgement: Judgement | None
     parent_states: tuple[tuple[State, ...], ...] | None
 
     def __init__(
@@ -69,13 +75,15 @@ class Table(Displayed):
         edges: Sequence[float] | None = None,
         values: Sequence[float] | None = None,
         experience: Any = None,
+        forgets: bool = False,
+        judgement: Judgement | None = None,
         parent_states: Iterable[Iterable[State]] | None = None,
     ) -> None:
         if not isinstance(name, str | int | np.integer) or not str(name).strip():
             raise InputError(f"{name!r} cannot name a node. Give text.")
         name = str(name)
-        states = _unique_labels(name, "states", states)
-        parents = tuple(map(str, _unique_labels(name, "parents", as_list(parents))))
+        states = arguments.unique_labels(name, "states", states)
+        parents = tuple(map(str, arguments.unique_labels(name, "parents", as_list(parents))))
         if len(parents) > MAX_PARENTS:
             raise InputError(f"{name} has {len(parents)} parents. The limit is {MAX_PARENTS}.")
         if one_of(kind, f"kind of node for {name}", ["chance", "decision", "utility"]) == "utility":
@@ -85,9 +93,15 @@ class Table(Displayed):
             raise InputError(f"{name} has utilities, so it needs kind='utility' and no states.")
         elif not states:
             raise InputError(f"{name} has no states.")
+        if flag(forgets, "forgets") and kind != "decision":
+            raise InputError(f"{name}: forgets= is for a decision.")
+        if not isinstance(judgement, Judgement | None):
+            raise InputError(f"{name}: leave out judgement=, which pw.elicit fills in.")
         if parent_states is not None:
             axes = parent_states if isinstance(parent_states, Iterable) else [parent_states]
-            parent_states = tuple(_unique_labels(name, "parent_states", axis) for axis in axes)
+            parent_states = tuple(
+                arguments.unique_labels(name, "parent_states", axis) for axis in axes
+            )
         vars(self).update(
             name=name,
             states=states,
@@ -95,10 +109,12 @@ class Table(Displayed):
             kind=kind,
             title=str(title or ""),
             description=str(description or ""),
-            state_titles=_titles(name, state_titles, len(states)),
-            position=_numbers(name, "position", position, 2),
-            edges=_edges(name, edges, len(states)),
-            values=_numbers(name, "values", values, len(states)),
+            state_titles=arguments.checked_titles(name, state_titles, len(states)),
+            position=arguments.numbers(name, "position", position, 2),
+            edges=arguments.checked_edges(name, edges, len(states)),
+            values=arguments.numbers(name, "values", values, len(states)),
+            forgets=bool(forgets),
+            judgement=judgement,
             parent_states=parent_states,
             probabilities=None,
             utilities=None,
@@ -112,6 +128,13 @@ class Table(Displayed):
         return self.utilities if self.kind == "utility" else self.probabilities
 
     @property
+    def filled(self) -> Floats:
+        """`entries`, for a table that is known to have them."""
+        if self.entries is None:
+            raise InputError(f"{self.name} has no table.")
+        return self.entries
+
+    @property
     def shape(self) -> tuple[int, ...]:
         """The shape of `entries`, whether or not they are filled in. It needs `parent_states`."""
         own = (len(self.states),) if self.states else ()
@@ -123,10 +146,32 @@ class Table(Displayed):
         return self.entries is None and self.kind != "decision"
 
     def replace(self, **changes: Any) -> "Table":
-        """A copy with some of the constructor's arguments changed."""
+        """A copy with some of the constructor's arguments changed.
+
+        Numbers follow their labels when `parents` or `states` are put in another order. New
+        probabilities are not those that were counted, so they have no experience unless given it.
+        """
+        check_options(changes.keys() - {"name"}, Table, "replace")
+        table = self
+        if "probabilities" in changes or "utilities" in changes:
+            table = replace(self, probabilities=None, utilities=None, **_UNCOUNTED)
+        if changes.get("kind", self.kind) != "decision":
+            changes.setdefault("forgets", False)
         if "parents" in changes:
-            changes.setdefault("parent_states", None)
-        return replace(self, **changes)
+            parents = tuple(map(str, as_list(changes.pop("parents"))))
+            table = replace(table, parents=parents, **_with_parents(table, parents))
+        if "states" in changes:
+            changes["states"] = states = arguments.unique_labels(
+                self.name, "states", changes["states"]
+            )
+            changes = _with_states(table, states, changes) | changes
+        return replace(table, **changes)
+
+    def rows_changed(self, change: Callable[[Floats], Floats]) -> dict[str, Any]:
+        """Each field that has the parents' axes first, after a change to those axes."""
+        arrays = {f: getattr(self, f) for f in ("probabilities", "utilities", "experience")}
+        changed = {f: rows.floats(change(a), "") for f, a in arrays.items() if a is not None}
+        return changed | {"judgement": self.judgement and self.judgement.with_rows(change)}
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each combination of the parents' states, and one column for each state."""
@@ -155,10 +200,7 @@ class Table(Displayed):
         elif self.parent_states != parent_states:
             pairs = zip(self.parents, self.parent_states, parent_states, strict=True)
             order = np.ix_(*(self._order(*pair) for pair in pairs))
-            for field in ("probabilities", "utilities", "experience"):
-                array = getattr(self, field)
-                if array is not None:
-                    changes[field] = rows.floats(array[order], "")
+            changes |= self.rows_changed(lambda array: array[order])
         copy = object.__new__(Table)
         vars(copy).update(vars(self), **changes)
         return copy
@@ -262,35 +304,37 @@ class Table(Displayed):
         return View(title, self.to_frame(), [key] if key else [])
 
 
-def _unique_labels(name: str, what: str, labels: Any) -> tuple[State, ...]:
-    if isinstance(labels, str | Set) or not isinstance(labels, Iterable):
-        raise InputError(f"{name}: {what} is {labels!r}. Give a list.")
-    found = tuple(rows.label(label, f"{name}, {what}") for label in labels)
-    for counted in (Counter(found), Counter(map(str, found))):
-        if len(counted) < len(found):
-            raise InputError(f"{name}: {counted.most_common(1)[0][0]!r} is in its {what} twice.")
-    return found
+def _with_parents(table: Table, parents: tuple[str, ...]) -> dict[str, Any]:
+    if table.entries is None:
+        return {"parent_states": None, **_UNCOUNTED}
+    order = rows.moved(table.parents, parents)
+    if order is None:
+        raise InputError(
+            f"{table.name}: its table is for the parents {listed(table.parents) or '(none)'}. "
+            "Give new probabilities too, or use net.add_arc or net.remove_arc."
+        )
+    axes = table.parent_states and [table.parent_states[at] for at in order]
+    turned = table.rows_changed(lambda array: np.moveaxis(array, order, range(len(order))))
+    return turned | {"parent_states": axes}
 
 
-def _titles(name: str, titles: Iterable[str] | None, count: int) -> tuple[str, ...] | None:
-    found = tuple(str(title or "") for title in as_list(titles))
-    if titles is not None and len(found) != count:
-        raise InputError(f"{name} has {count} states but {len(found)} state titles.")
-    return found if any(found) else None
-
-
-def _numbers(name: str, what: str, given: Any, count: int) -> tuple[float, ...] | None:
-    if given is None:
-        return None
-    array = rows.floats(given, f"{name}: the {what}")
-    usable = ~np.isnan(array) if what == "edges" else np.isfinite(array)
-    if array.shape != (count,) or not usable.all():
-        raise InputError(f"{name}: {what} is {array.tolist()}. Give {count} numbers.")
-    return tuple(array.tolist())
-
-
-def _edges(name: str, given: Any, states: int) -> tuple[float, ...] | None:
-    edges = _numbers(name, "edges", given, states + 1)
-    if edges is not None and sorted(edges) not in (list(edges), list(edges[::-1])):
-        raise InputError(f"{name}: the bin edges ({listed(edges)}) are out of order.")
-    return edges
+def _with_states(
+    table: Table, states: tuple[State, ...], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    order = rows.moved(table.states, states)
+    if order is None and table.probabilities is not None and "probabilities" not in given:
+        raise InputError(
+            f"{table.name}: its table is for the states {listed(table.states)}. Give new "
+            "probabilities too, or use net.rename_states or net.merge_states."
+        )
+    if order is None or order == sorted(order):
+        return {}
+    if table.edges and "edges" not in given and order != sorted(order, reverse=True):
+        raise InputError(f"{table.name}: its states are bins, which must stay in order.")
+    return {
+        "probabilities": None if table.probabilities is None else table.probabilities[..., order],
+        "judgement": table.judgement and table.judgement.with_states(lambda p: p[..., order]),
+        "state_titles": table.state_titles and [table.state_titles[at] for at in order],
+        "values": table.values and [table.values[at] for at in order],
+        "edges": table.edges and table.edges[::-1],
+    }

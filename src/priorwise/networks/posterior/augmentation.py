@@ -41,15 +41,16 @@ class Augmentation:
         for _ in range(warmup):
             self._step()
 
-    def advance(self, steps: int) -> Floats:
-        """The next draws, with the axes (chain, draw, entry)."""
-        return np.stack([self._step() for _ in range(steps)], axis=1)
+    def advance(self, steps: int) -> tuple[Floats, Floats]:
+        """The next draws, and the counts behind each, with the axes (chain, draw, entry)."""
+        points, counts = zip(*(self._step() for _ in range(steps)), strict=True)
+        return np.stack(points, axis=1), np.stack(counts, axis=1)
 
-    def _step(self) -> Floats:
+    def _step(self) -> tuple[Floats, Floats]:
         groups = self._points.reshape(-1, self._together, len(self._known))
-        counts = np.concatenate([self._filled_in(points) for points in groups])
-        self._points = self.stack.draw(self._known + counts, CHAINS, self._rng)
-        return self._points
+        counts = self._known + np.concatenate([self._filled_in(points) for points in groups])
+        self._points = self.stack.draw(counts, CHAINS, self._rng)
+        return self._points, counts
 
     def _filled_in(self, points: Floats) -> Floats:
         tables = self.stack.split(points[self._chain] if len(points) > 1 else points[0])

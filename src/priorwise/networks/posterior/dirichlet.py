@@ -1,4 +1,4 @@
-"""Tables as Dirichlet counts: where the counts come from, and drawing many tables at once."""
+"""Tables as Dirichlet counts: how many cases each is worth, and where that number comes from."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from priorwise.core.arrays import Floats
+from priorwise.core.arrays import Floats, Mask
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.core.options import real
 from priorwise.networks.base import NetworkBase
+from priorwise.networks.nodes.judgement import Judgement
 from priorwise.networks.nodes.table import Table
 from priorwise.networks.training import LearntTable
 
 Experience = float | Mapping[str, float] | None
 
 MAX_EXPERIENCE = 1e15
-# Below this shape a gamma draw can underflow to 0, and so can a whole row of them.
-_SMALL = 0.1
-_TINY = 1e-300
 
 
 class TableExperience:
@@ -36,10 +34,36 @@ class TableExperience:
             self.default = _cases(experience)
 
     def learnt(self, name: str) -> LearntTable | None:
-        """The record of how a table was learnt, if it still holds."""
+        """The record of how a table was learnt, if it was and if that still holds."""
+        if self.changed(name) or self.net.training.tables[name].prior is None:
+            return None
+        return self.net.training.tables[name]
+
+    def changed(self, name: str) -> bool:
+        """Whether a table is not as the network's record of training has it."""
         training, table = self.net.training, self.net.tables.get(name)
-        holds = training and table and name not in self.stated and training.describes(table)
-        return training.tables[name] if holds else None
+        return not (training and table and name not in self.stated and training.describes(table))
+
+    def judgement(self, name: str) -> Judgement | None:
+        """What the rows share. Where one number is stated for them all, equal rows are one."""
+        table = self.net.tables[name]
+        stated = self.stated.get(name, self.default)
+        if math.isnan(stated) or self.learnt(name):
+            return table.judgement
+        if not stated or table.probabilities is None:
+            return None
+        if table.judgement is not None:
+            return table.judgement
+        if self.separate_judgements(name) == len(_uncertain_rows(table.probabilities)):
+            return None
+        return Judgement.of_equal_rows(table.probabilities)
+
+    def separate_judgements(self, name: str) -> int:
+        """How many uncertain rows of a typed table are each given the experience that is stated."""
+        table, stated = self.net.tables[name], self.stated.get(name, self.default)
+        if not stated > 0 or table.judgement or table.probabilities is None or self.learnt(name):
+            return 0
+        return len(np.unique(_uncertain_rows(table.probabilities), axis=0))
 
     def counts(self, name: str, flat: float = math.nan) -> Floats:
         """A table's counts: `flat` in a row that is worth nothing, and NaN in an unknown one."""
@@ -51,6 +75,12 @@ class TableExperience:
         certain = np.count_nonzero(table.probabilities, axis=-1, keepdims=True) == 1
         counts = np.where(certain & np.isnan(worth), 1, worth) * table.probabilities
         return np.where(worth == 0, flat, counts)
+
+    def unset(self, name: str) -> Mask:
+        """The rows that have no table, or are worth nothing."""
+        table = self.net.tables[name]
+        worth = 0 if table.probabilities is None else self._experience(table)
+        return np.broadcast_to(np.equal(worth, 0), table.shape[:-1])
 
     def _experience(self, table: Table) -> Any:
         stated = self.stated.get(table.name, self.default)
@@ -67,7 +97,7 @@ class TableExperience:
             if record is None:
                 if own is not None and (own > self.default).any() and self.default:
                     lowered.append(name)
-            elif record.prior is not None and not self._started_from(record.prior):
+            elif not self._started_from(record):
                 kept.append(name)
         if lowered:
             warn(
@@ -82,8 +112,14 @@ class TableExperience:
                 "pw.Network(net.tables)."
             )
 
-    def _started_from(self, prior: Floats) -> bool:
-        return np.allclose(prior.sum(axis=-1), self.default) if self.default else not np.ptp(prior)
+    def _started_from(self, record: LearntTable) -> bool:
+        if self.default:
+            return np.allclose(record.prior.sum(axis=-1), self.default)
+        return record.shrinks is not None or not np.ptp(record.prior)
+
+
+def _uncertain_rows(probabilities: Floats) -> Floats:
+    return probabilities[np.count_nonzero(probabilities, axis=-1) > 1]
 
 
 def _cases(value: Any) -> float:
@@ -92,54 +128,13 @@ def _cases(value: Any) -> float:
     return float(value)
 
 
+class UnknownUncertainty(InputError):
+    """Nothing says how many cases a table is worth."""
+
+
 def require_known(counts: Mapping[str, Floats], advice: str) -> None:
     if unknown := [name for name, table in counts.items() if np.isnan(table).any()]:
-        raise InputError(
+        raise UnknownUncertainty(
             f"The uncertainty of {listed(unknown)} is unknown, because nothing says how many "
             f"cases the probabilities are worth. {advice}"
         )
-
-
-class StackedTables:
-    """Several tables end to end along the last axis, so that one call to NumPy serves them all."""
-
-    def __init__(self, tables: Mapping[str, Floats]) -> None:
-        self.shapes = {name: table.shape for name, table in tables.items()}
-        ends = np.cumsum([table.size for table in tables.values()]).tolist()
-        self.parts = dict(zip(tables, map(slice, [0, *ends], ends), strict=False))
-        self._lengths = np.concatenate(
-            [np.full(math.prod(shape[:-1]), shape[-1]) for shape in self.shapes.values()]
-        )
-        self._starts = np.cumsum(self._lengths) - self._lengths
-
-    def join(self, tables: Mapping[str, Floats]) -> Floats:
-        return np.concatenate([tables[name].ravel() for name in self.shapes])
-
-    def split(self, values: Floats) -> dict[str, Floats]:
-        return {
-            name: values[..., self.parts[name]].reshape(*values.shape[:-1], *shape)
-            for name, shape in self.shapes.items()
-        }
-
-    def across_rows(self, values: Floats, operation: np.ufunc = np.add) -> Floats:
-        """Each entry's row total, or the result of another `operation` on its row."""
-        return operation.reduceat(values, self._starts, axis=-1).repeat(self._lengths, axis=-1)
-
-    def normalised(self, values: Floats) -> Floats:
-        return values / self.across_rows(values)
-
-    def from_logs(self, logs: Floats, possible: Any) -> Floats:
-        """Rows in proportion to exp(logs), which are zero only where not `possible`."""
-        logs = np.where(possible, logs, -np.inf)
-        scaled = np.exp(logs - self.across_rows(logs, np.maximum))
-        return self.normalised(np.maximum(scaled, _TINY * possible))
-
-    def draw(self, counts: Floats, size: int, rng: np.random.Generator) -> Floats:
-        """`size` Dirichlet draws of every row. A count of zero stays zero, and no other does."""
-        shape, possible = (size, counts.shape[-1]), counts > 0
-        if not (possible & (counts < _SMALL)).any():
-            return self.normalised(rng.standard_gamma(counts, shape))
-        # Gamma(a) is Gamma(a + 1) times U ** (1 / a) (Marsaglia and Tsang 2000).
-        logs = np.log(rng.standard_gamma(counts + 1, shape))
-        logs -= rng.standard_exponential(shape) / np.maximum(counts, _TINY)
-        return self.from_logs(logs, possible)

@@ -11,7 +11,7 @@ import numpy as np
 
 from priorwise.core.arrays import Floats
 from priorwise.networks.elimination import kernel
-from priorwise.networks.posterior.dirichlet import StackedTables
+from priorwise.networks.posterior.stacked import StackedTables
 from priorwise.networks.training import Training
 
 # The spread of the noise on each start's logarithms, where a node was never observed.

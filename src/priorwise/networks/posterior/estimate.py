@@ -23,6 +23,8 @@ from priorwise.networks.queries.questions import BASELINE, baseline, named_scena
 from priorwise.results.draws import Draws
 
 MAX_VALUES = 100_000_000
+# Experts seldom judge more rows of a table than this one by one.
+MAX_JUDGEMENTS = 27
 _DOUBLINGS = 3
 
 
@@ -78,16 +80,16 @@ def estimate(
         index = pd.MultiIndex.from_product([keys, index], names=names)
     needed = [name for name in net.tables if any(name in need for need in needs.values())]
     if posterior is None:
-        values, doubt = _sampled(
+        values, doubts = _sampled(
             TableExperience(net, experience), needed, answer, len(index), draws, seed
         )
     elif experience is not None or draws is not None:
         raise InputError("posterior= has been drawn already. Leave out experience= and draws=.")
     else:
         values = answers_from(posterior, net, needed, answer)
-        doubt = _unmixed(values)
+        doubts = [_unmixed(values)]
     asked = {target, *(name for each in questions.values() for name in each.findings)}
-    note = _warned([doubt, _arbitrary(net, asked)])
+    note = _warned([*doubts, _arbitrary(net, asked)])
     notes = dict.fromkeys(range(len(index)), note) if note else {}
     findings = labels.describe_all(labels.findings(given))
     name = f"P({target} | {findings})" if findings else f"P({target})"
@@ -98,29 +100,32 @@ def belief_intervals(
     net: NetworkBase,
     *,
     given: Given = None,
+    nodes: list[str] | None = None,
     level: float = 0.95,
     seed: int | None = None,
     experience: Experience = None,
     draws: int | None = None,
 ) -> dict[str, pd.DataFrame]:
     """For each node, the `lower` and `upper` ends of each state's equal-tailed interval."""
-    nodes, findings = net.labels.nodes, net.labels.findings(given)
-    level, names = fraction(level, "level"), list(queries.beliefs(net, given, None))
+    readers, findings = net.labels.nodes, net.labels.findings(given)
+    level, names = fraction(level, "level"), list(queries.beliefs(net, given, nodes))
 
     def answer(tables: Mapping[str, Floats], size: int) -> Floats:
         beliefs = kernel.marginals(net.factors, names, encoded(findings), tables=tables)
-        return np.hstack([np.broadcast_to(beliefs[n], (size, len(nodes[n].index))) for n in names])
+        return np.hstack(
+            [np.broadcast_to(beliefs[n], (size, len(readers[n].index))) for n in names]
+        )
 
-    ends = np.cumsum([len(nodes[name].index) for name in names])
+    ends = np.cumsum([len(readers[name].index) for name in names])
     needed = _needed(net, findings, names, net)
-    values, doubt = _sampled(
+    values, doubts = _sampled(
         TableExperience(net, experience), needed, answer, ends[-1], draws, seed
     )
-    _warned([doubt, _arbitrary(net, set(names))])
+    _warned([*doubts, _arbitrary(net, set(names))])
     table = Draws(name="", labels=pd.RangeIndex(ends[-1]), draws=values).summary(level)
     parts = np.split(table[["lower", "upper"]].to_numpy(), ends[:-1])
     return {
-        name: pd.DataFrame(part, nodes[name].index.view(), ["lower", "upper"])
+        name: pd.DataFrame(part, readers[name].index.view(), ["lower", "upper"])
         for name, part in zip(names, parts, strict=True)
     }
 
@@ -136,7 +141,7 @@ def _needed(
 
 def _sampled(
     experience: TableExperience, needed: list[str], answer: Query, width: int, draws: Any, seed: Any
-) -> tuple[Floats, str]:
+) -> tuple[Floats, list[str]]:
     """Answers with the axes (chain, draw, quantity), and what is wrong with them, if anything."""
     wanted = None if draws is None else whole(draws, "draws", least=4 * CHAINS)
     if (wanted or 4000) * width > MAX_VALUES:
@@ -148,14 +153,29 @@ def _sampled(
     source = TableDraws(experience, needed, generator(seed))
     total = wanted or (4000 if source.exact else 2000)
     values = source.answers(answer, math.ceil(total / CHAINS))
-    if source.exact:
-        return values, ""
-    if wanted is None:
-        for _ in range(_DOUBLINGS):
-            if not _unmixed(values):
-                return values, ""
+    unmixed = "" if source.exact else _unmixed(values)
+    for _ in range(_DOUBLINGS if wanted is None else 0):
+        if unmixed:
             values = np.concatenate([values, source.answers(answer, values.shape[1])], axis=1)
-    return values, _unmixed(values)
+            unmixed = _unmixed(values)
+    return values, [unmixed, _understated(experience, needed, source.disagreement_only)]
+
+
+def _understated(experience: TableExperience, needed: list[str], pooled: list[str]) -> str:
+    """Why intervals from experts' tables may be too narrow, if they may be."""
+    if pooled:
+        return (
+            "The intervals show only how far the experts disagree.\nNothing says how many cases "
+            f"their tables for {listed(pooled)} are worth. Give experience= to add each expert's "
+            "own uncertainty."
+        )
+    large = [name for name in needed if experience.separate_judgements(name) > MAX_JUDGEMENTS]
+    if not large:
+        return ""
+    return (
+        f"Each different row of {listed(large)} counts as a separate judgement.\nIf a formula "
+        "filled them in, the intervals are too narrow: make the table with pw.elicit."
+    )
 
 
 def _unmixed(values: Floats) -> str:

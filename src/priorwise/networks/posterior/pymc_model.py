@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from priorwise.core.arrays import Floats, Positions
-from priorwise.core.errors import InputError, listed
+from priorwise.core.arrays import Floats, Mask, Positions
+from priorwise.core.errors import InputError, listed, warn
 from priorwise.networks.base import NetworkBase
 from priorwise.networks.cases.counting import WeightedCases, flat_positions, likelihoods
+from priorwise.networks.nodes.table import Table
 from priorwise.networks.posterior.dirichlet import TableExperience, require_known
+from priorwise.networks.posterior.shrinkage import CENTRE_PRIOR
 from priorwise.networks.training import Training
 
 MAX_TERMS = 5_000_000
@@ -40,13 +42,20 @@ def to_pymc(net: NetworkBase) -> Any:
     priors = {n: records[n].prior if n in records else experience.counts(n) for n in chance}
     require_known(priors, HOW_TO_SUPPLY)
     gaps = training is not None and len(training.incomplete) > 0
-    changed = [name for name in training.tables if experience.learnt(name) is None] if gaps else []
+    changed = [name for name in training.tables if experience.changed(name)] if gaps else []
     if changed:
         raise InputError(
             f"{listed(changed)} has changed since the network was learnt from cases with gaps. "
             "Call to_pymc on the network that pw.learn returned."
         )
-    blocks, positions = _blocks(priors)
+    shrinks = {name: r.shrinks for name, r in records.items() if r.shrinks is not None}
+    judgements = {name: net.tables[name].judgement for name in chance if name not in shrinks}
+    if shared := [name for name, own in judgements.items() if own and own.is_shared]:
+        warn(
+            f"The PyMC model takes each row of {listed(shared)} as a separate judgement, so its "
+            "intervals can be narrower than those of net.estimate."
+        )
+    blocks, positions = _blocks(priors, shrinks)
     ways = _Completions(training, positions) if gaps else None
 
     import pymc as pm
@@ -59,12 +68,13 @@ def to_pymc(net: NetworkBase) -> Any:
     with pm.Model(coords=coords) as model:
         # One variable for all rows of a length, rather than for each table, compiles far sooner.
         rows = [pm.Dirichlet(f"rows of {block.shape[1]}", block).ravel() for block in blocks]
+        rows += [_shrinking_rows(net.tables[name], mask) for name, mask in shrinks.items()]
         entries = pt.concatenate([*rows, np.array([0.0, 1.0])])
         for name, position in positions.items():
             dims = [axis(member) for member in (*net.tables[name].parents, name)]
             pm.Deterministic(variable_name(name), entries[position], dims=dims)
         logs = pt.concatenate([*map(pt.log, rows), np.zeros(2)])
-        counts = np.zeros(sum(block.size for block in blocks) + 2)
+        counts = np.zeros(max(position.max() for position in positions.values()) + 3)
         for name, record in records.items():
             np.add.at(counts, positions[name], record.counts)
         pm.Potential("complete cases", (counts * logs).sum())
@@ -76,10 +86,34 @@ def to_pymc(net: NetworkBase) -> Any:
     return model
 
 
-def _blocks(priors: Mapping[str, Floats]) -> tuple[list[Floats], dict[str, Positions]]:
-    """The rows' counts without their zeros, stacked by length, and where each entry has gone."""
+def _shrinking_rows(table: Table, chosen: Mask) -> Any:
+    """The chosen rows of a table under the default prior, end to end."""
+    import pymc as pm
+    import pytensor.tensor as pt
+
+    node, (*sizes, states) = variable_name(table.name)[2:-1], table.shape
+    logs = pt.log(pm.Dirichlet(f"centre of {node}", np.full(states, CENTRE_PRIOR)))
+    if len(sizes) > 1:
+        spread = pm.HalfNormal(f"spread of tilts for {node}", shape=len(sizes))
+        tilts = pm.ZeroSumNormal(f"tilts for {node}", shape=(sum(sizes), states))
+        own = np.argwhere(chosen) + np.cumsum([0, *sizes[:-1]])
+        logs = logs + (spread[:, None] * tilts[own]).sum(axis=1)
+    pull = pm.Beta(f"pull of {node}", 1, 1)
+    prior = states * pull / (1 - pull) * pt.special.softmax(logs, axis=-1)
+    return pm.Dirichlet(f"rows for {node}", prior, shape=(int(chosen.sum()), states)).ravel()
+
+
+def _blocks(
+    priors: Mapping[str, Floats], shrinks: Mapping[str, Mask]
+) -> tuple[list[Floats], dict[str, Positions]]:
+    """The rows' counts without their zeros, stacked by length, and where each entry has gone.
+
+    Rows that shrink have no fixed counts. Their entries come after the blocks, table by table.
+    """
     positions = {name: np.where(prior > 0, _ONE, _ZERO) for name, prior in priors.items()}
     lengths = {name: np.count_nonzero(p, axis=-1, keepdims=True) for name, p in priors.items()}
+    for name, mask in shrinks.items():
+        lengths[name][mask] = 1
     blocks, taken = [], 0
     for length in sorted({n for each in lengths.values() for n in np.unique(each)} - {1}):
         parts = []
@@ -89,7 +123,11 @@ def _blocks(priors: Mapping[str, Floats]) -> tuple[list[Floats], dict[str, Posit
             positions[name][chosen] = taken + np.arange(len(parts[-1]))
             taken += len(parts[-1])
         blocks.append(np.concatenate(parts).reshape(-1, length))
-    if not blocks:
+    for name, mask in shrinks.items():
+        entries = priors[name][mask]
+        positions[name][mask] = taken + np.arange(entries.size).reshape(entries.shape)
+        taken += entries.size
+    if not taken:
         raise InputError("Every row of every table is certain, so there is nothing to sample.")
     return blocks, positions
 
@@ -107,7 +145,7 @@ class _Completions:
             )
             informs = cases.informs[name][owner]
             values = np.where(informs, table.fitted.ravel()[place], 1)
-            if table.prior is None:
+            if not table.is_learning:
                 chances = chances * values
                 continue
             entries.append(np.where(informs, positions[name].ravel()[place], _ONE))

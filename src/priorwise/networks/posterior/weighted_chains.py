@@ -30,13 +30,13 @@ class WeightedChains:
     def __init__(self, training: Training, warmup: int, rng: np.random.Generator) -> None:
         self._posterior = posterior = LogPosterior(training)
         self.stack, self._tune, self._rng = posterior.stack, 3 * warmup, rng
-        expected = posterior.expect(posterior.fitted)[1]
+        self._expected = expected = posterior.expect(posterior.fitted)[1]
         # Any shape gives the same tables. This one makes a row's scale as well known as the row.
         self._shapes = self.stack.across_rows(expected)
         self._start = np.log(np.maximum(expected[posterior.possible], 0.1))
 
-    def advance(self, steps: int) -> Floats:
-        """Draws from new chains, with the axes (chain, draw, entry)."""
+    def advance(self, steps: int) -> tuple[Floats, Floats]:
+        """Draws from new chains, and the expected counts, with the axes (chain, draw, entry)."""
         from priorwise.chains import nuts  # nutpie is slow to import.
 
         def start(seed: int) -> Floats:
@@ -45,7 +45,8 @@ class WeightedChains:
 
         seed = int(self._rng.integers(2**32))
         settings = nuts.Settings(draws=steps, tune=self._tune, chains=CHAINS, seed=seed)
-        return self._tables(nuts.run_density(self._density, start, settings, holds_gil=True)[0])
+        points = self._tables(nuts.run_density(self._density, start, settings, holds_gil=True)[0])
+        return points, np.broadcast_to(self._expected, points.shape)
 
     def _spread(self, values: Floats) -> Floats:
         """`values` at the possible entries, and zero at the others."""

@@ -19,7 +19,13 @@ def predict(
     labels = net.labels
     target, common = labels.name(target), labels.findings(given)
     loaded = encoding.load(cases, labels)
-    index, findings = encoding.encode(labels, loaded, ignore=as_list(ignore), target=target)
+    index, findings = encoding.encode(
+        labels,
+        loaded,
+        ignore=as_list(ignore),
+        target=target,
+        unseen_as_gaps=net.training is not None,
+    )
     if not findings:
         raise InputError(
             f"No column gives a finding. The columns are {listed(h for h, _ in loaded.columns)}; "

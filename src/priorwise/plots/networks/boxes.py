@@ -33,7 +33,10 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True)
 class NodeDisplay:
-    """What is known of a node. `belief` is None if a table that it needs is missing."""
+    """What is known of a node. `belief` is None if a table that it needs is missing.
+
+    `options` is the expected utility of each option of a decision that is not yet made.
+    """
 
     table: Table
     label: str
@@ -42,6 +45,7 @@ class NodeDisplay:
     intervened: bool = False
     interval: Floats | None = None
     utility: float | None = None
+    options: Floats | None = None
 
     @property
     def mark(self) -> Mark:
@@ -73,6 +77,10 @@ def box(node: NodeDisplay, ruler: Ruler, *, bars: bool) -> Box:
     columns = math.ceil(len(labels) / _STATES_IN_A_COLUMN)
     figures = ["?"] * len(labels) if node.belief is None else list(map(percent, node.belief))
     known_state = node.finding.state if node.finding and node.finding.is_certain else None
+    belief = node.belief
+    if node.options is not None and bars:
+        figures, known_state = list(map(number, node.options)), int(node.options.argmax())
+        belief = None if node.table.probabilities is None else belief
     bold = known_state is not None
     tail = ruler.widest(figures, bold=bold) + BAR + 2 * PAD
     row = PAD + ruler.widest((line for label in labels for line in label), bold=bold) + tail
@@ -101,7 +109,7 @@ def box(node: NodeDisplay, ruler: Ruler, *, bars: bool) -> Box:
                 Words(figures[state], start - PAD, middle + BASELINE, "right", chosen)
             )
             lower, upper = (np.nan, np.nan) if node.interval is None else node.interval[state]
-            probability = np.nan if node.belief is None else float(node.belief[state])
+            probability = np.nan if belief is None else float(belief[state])
             made.bars.append(Bar(start, middle + LINE / 2, probability, lower, upper))
             top += apart
         made.height = max(made.height, top - apart + PAD / 2)
@@ -120,7 +128,7 @@ def _centred(lines: list[str], width: float, top: float, *, bold: bool = False) 
 
 def _notes(node: NodeDisplay, bars: bool) -> list[str]:
     table, notes = node.table, []
-    if node.belief is not None and numeric.is_numeric(table):
+    if node.belief is not None and node.options is None and numeric.is_numeric(table):
         if node.belief[numeric.open_ended(table)].any():
             notes.append("no mean: open-ended bin")
         else:
@@ -134,6 +142,8 @@ def _notes(node: NodeDisplay, bars: bool) -> list[str]:
         notes.append(verb)
         if node.mark == "uncertain" or not bars:
             notes.append(finding_in_words(table, node.finding))
+    elif node.options is not None:
+        notes.append("expected utility of each option")
     elif table.kind == "decision":
         notes.append("open decision" if table.probabilities is None else "decision, by its table")
     if node.mark != "set" and table.missing:

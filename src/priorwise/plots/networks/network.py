@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from priorwise.core import options
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
+from priorwise.networks.analyses.decision import expected_utility
 from priorwise.networks.elimination.kernel import MissingTable, TooLarge
 from priorwise.networks.network import Network, Nodes
 from priorwise.networks.nodes.findings import Finding, Given, certain
@@ -78,6 +79,7 @@ def picture(
                 intervened=name in forced,
                 interval=None if name in known else ranges.get(name),
                 utility=utilities.get(name),
+                options=_options(asked, name, given) if bars and name not in findings else None,
             ),
             ruler,
             bars=bars,
@@ -136,6 +138,14 @@ def _answers(
     return beliefs, utilities
 
 
+def _options(net: Network, name: str, given: Given) -> Floats | None:
+    """Each option's expected utility, for a decision that can be weighed with these findings."""
+    if net.tables[name].kind == "decision":
+        with suppress(InputError):
+            return expected_utility(net, name, given).options.to_numpy()
+    return None
+
+
 def _joint(net: Network, names: list[str], given: Given) -> Floats | None:
     try:
         return net.query(names, given).to_numpy()
@@ -171,5 +181,5 @@ def _notes(
         notes.append(f"Saved findings not applied: {listed(unused, between='; ')}.")
     undecided = (t for t in net.tables.values() if t.kind == "decision" and t.name not in findings)
     if bars and any(table.probabilities is None for table in undecided):
-        notes.append("An open decision's options start out equally likely.")
+        notes.append("The beliefs take an open decision's options as equally likely.")
     return notes

@@ -13,6 +13,7 @@ from priorwise.networks.formats.workbook.rows import Line, TableRows, lines_of
 from priorwise.networks.formats.workbook.typed_tables import add_tables
 from priorwise.sheets.grids import Grid
 
+VERSION = 1
 NODES = ["node", "sheet", "kind", "title", "description", "x", "y", "finding"]
 STATES = ["node", "state", "title", "value", "from", "to"]
 EXPERIENCE = "experience"
@@ -39,7 +40,7 @@ def _add_own(about: list[Line], sheets: dict[str, list[Line]], contents: Content
     facts = {
         line.text(line.filled[0]): line.label(line.filled[1]) for line in about if line.filled[1:]
     }
-    native.check_version(facts.get("version"))
+    native.check_version(facts.get("version"), VERSION)
     contents.title, contents.paragraphs = (
         str(facts.get("title", "")),
         [str(facts.get("description", ""))],

@@ -14,7 +14,7 @@ from priorwise.core import cells
 from priorwise.core.errors import InputError
 from priorwise.networks.formats import native
 from priorwise.networks.formats.exports import NOT_XML, Losses
-from priorwise.networks.formats.workbook.read import EXPERIENCE, NODES, STATES
+from priorwise.networks.formats.workbook.read import EXPERIENCE, NODES, STATES, VERSION
 from priorwise.networks.network import Network
 from priorwise.networks.nodes.table import Table
 from priorwise.sheets.grids import MAX_CELLS, Grid
@@ -93,7 +93,7 @@ def _check(net: Network) -> None:
 def _sheets(net: Network) -> Iterator[tuple[str, tuple[int, ...], Grid]]:
     """Each sheet's name, its rows of headings and its cells."""
     about: Grid = [
-        ["version", native.VERSION],
+        ["version", VERSION],
         ["title", net.title],
         ["description", net.description],
     ]

@@ -1,0 +1,1 @@
+"""A network's nodes and arcs: setting them out, and revising them."""
