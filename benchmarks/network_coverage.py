@@ -1,6 +1,6 @@
 """How often do 90% intervals hold the truth? python benchmarks/network_coverage.py [networks]
 
-Each simulated network has a random graph, and tables drawn from the prior that `learn` uses.
+Each simulated network has a random graph, and tables drawn from the prior that it is learnt with.
 The last row shows what treating EM's expected counts as complete cases would do.
 """
 
@@ -40,7 +40,7 @@ def coverage(networks, gaps, *, naive=False, draws=1000):
         rng = np.random.default_rng([seed, round(100 * gaps)])
         truth = simulated_network(rng)
         cases = pw.simulate(truth, CASES, gaps=gaps, seed=seed)
-        learnt = pw.learn(truth, cases, experience=0)
+        learnt = pw.learn(truth, cases, experience=0, prior=1)
         learnt = as_if_complete(learnt, cases) if naive else learnt
         target, *others = rng.permutation(truth.nodes).tolist()
         scenarios = {

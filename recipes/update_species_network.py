@@ -20,7 +20,7 @@ parser.add_argument(
     "--experience", type=float, default=10, help="cases that an expert row is worth"
 )
 parser.add_argument("--nuts", action="store_true", help="check the intervals against PyMC's NUTS")
-parser.add_argument("--save", help="a .json file for the learnt network")
+parser.add_argument("--save", help="a .json file for the learnt network, with its cases")
 args = parser.parse_args()
 
 expert = pw.examples.species_network()
@@ -28,12 +28,12 @@ survey = args.file
 if survey is None:
     print("This survey is simulated, in a region with more barriers than the expert expects.\n")
     barriers = expert.tables["B"].replace(probabilities=[0.35, 0.65])
-    survey = pw.simulate(pw.Network({**expert.tables, "B": barriers}), 150, gaps=0.2, seed=1)
+    survey = pw.simulate(expert.replace(barriers), 150, gaps=0.2, seed=1)
 
 try:
     learnt = pw.learn(expert, survey, experience=args.experience)
     if args.save:
-        pw.write_network(learnt, args.save)
+        pw.write_network(learnt, args.save, cases=args.save.lower().endswith(".json"))
 except pw.InputError as error:
     parser.error(str(error))
 print(learnt.training)

@@ -74,3 +74,20 @@ def test_what_cannot_be_expressed_is_refused(species):
     chain = pw.Network(pw.Table(f"N{n}", [0, 1], parents=[f"N{n - 1}"][:n]) for n in range(30))
     with pytest.raises(pw.InputError, match="536,870,912 ways"):
         pw.learn(chain, {"N29": [1]}).to_pymc()
+
+
+@pytest.mark.usefixtures("no_c_compiler")
+@pytest.mark.slow
+def test_nuts_on_the_default_prior_is_close_to_our_draws(species):
+    import pymc as pm
+
+    learnt = pw.learn(species, pw.simulate(species, 150, seed=1), experience=0)
+    settings = {"nuts_sampler": "nutpie", "chains": 4, "target_accept": 0.95, "progressbar": False}
+    sampled = pm.sample(model=learnt.to_pymc(), random_seed=1, **settings)
+    for target, given in [("C", {}), ("D", {"C": "c0"}), ("G", {"D": "d1", "B": "b1"})]:
+        ours, theirs = (
+            learnt.estimate(target, given, **how).summary()
+            for how in ({"seed": 1}, {"posterior": sampled})
+        )
+        assert (abs(ours["mean"] - theirs["mean"]) < theirs["sd"] / 4).all()
+        np.testing.assert_allclose(ours["sd"], theirs["sd"], rtol=0.15)

@@ -56,11 +56,11 @@ def table_sensitivity(
     labels = as_network(net).labels
     target, findings = labels.name(target), labels.findings(given)
     tables = [table for table in net.tables.values() if table.kind == "chance"]
-    if sum(np.prod(table.shape, dtype=float) for table in tables) > MAX_ENTRIES:
+    refuse_missing([table.name for table in tables if table.missing])
+    if sum(table.filled.size for table in tables) > MAX_ENTRIES:
         raise InputError(f"The tables have more than the limit of {MAX_ENTRIES:,} entries.")
     if not tables:
         raise InputError("The network has no chance node, and so no probabilities to vary.")
-    refuse_missing([table.name for table in tables if table.missing])
     if net.tables[target].kind == "decision":
         if state is not None:
             raise InputError(f"state= is for a chance node, and {target} is a decision.")
@@ -94,6 +94,7 @@ class _Entries:
         self._stack = StackedTables(given)
         self.values = self._stack.join(given)
         self._raised = np.maximum(self.values, _ALMOST_ZERO)
+        self._rest = self._rest_of_row(self._raised)
 
     def slopes(
         self,
@@ -107,18 +108,19 @@ class _Entries:
         The unit is P(evidence) itself by default. Only the tables above the evidence and above the
         nodes `below` take part, with an `extra` one if given.
         """
-        graph, raised = self._net.factors.graph, self._stack.split(self._raised)
+        whole, stack = self._net.factors, self._stack
+        graph = whole.graph
         named = [graph.number[name] for name in [*evidence, *below] if name in graph.number]
         used = [graph.names[node] for node in sorted(graph.ancestry(named))]
         tables = {name: self._net.tables[name] for name in used}
         factors = Factors(tables | {extra.name: extra} if extra else tables)
-        logs, counts = kernel.expected_counts(
-            factors, evidence, tables={name: raised[name] for name in used if name in raised}
-        )
+        with_zeros = {graph.names[node] for node in whole.with_zeros} & stack.parts.keys()
+        raised = {n: np.maximum(tables[n].filled, _ALMOST_ZERO) for n in with_zeros & tables.keys()}
+        logs, counts = kernel.expected_counts(factors, evidence, tables=raised)
         shares = np.zeros_like(self.values)
-        for name in raised.keys() & counts.keys():
-            shares[self._stack.parts[name]] = counts[name].ravel()
-        rest = self._rest_of_row(self._raised)
+        for name in stack.parts.keys() & counts.keys():
+            shares[stack.parts[name]] = counts[name].ravel()
+        rest = self._rest
         slopes = shares / self._raised - self._rest_of_row(shares) / np.where(rest > 0, rest, 1)
         unit = 1.0 if log_unit is None else np.exp(logs[0] - log_unit)
         return float(logs[0]), np.where(rest > 0, slopes, 0) * unit
@@ -218,4 +220,6 @@ def _ranked(tables: list[Table], columns: dict[str, Any]) -> TableSensitivity:
         **columns,
     }
     order = np.argsort(-abs(columns["slope"]), kind="stable")
-    return TableSensitivity({heading: each[order] for heading, each in columns.items()}, copy=False)
+    # An Index keeps labels as they are, where pandas would take time to convert them.
+    ranked = {name: pd.Index(each[order], each.dtype, copy=False) for name, each in columns.items()}
+    return TableSensitivity(ranked, copy=False)

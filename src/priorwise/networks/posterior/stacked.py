@@ -20,9 +20,8 @@ class StackedTables:
         self.shapes = {name: table.shape for name, table in tables.items()}
         ends = np.cumsum([table.size for table in tables.values()]).tolist()
         self.parts = dict(zip(tables, map(slice, [0, *ends], ends), strict=False))
-        self._lengths = np.concatenate(
-            [np.full(math.prod(shape[:-1]), shape[-1]) for shape in self.shapes.values()]
-        )
+        states = [shape[-1] for shape in self.shapes.values()]
+        self._lengths = np.repeat(states, [math.prod(shape[:-1]) for shape in self.shapes.values()])
         self._starts = np.cumsum(self._lengths) - self._lengths
 
     def join(self, tables: Mapping[str, Floats]) -> Floats:
