@@ -13,7 +13,7 @@ import xarray as xr
 
 import priorwise as pw
 from priorwise.chains import nuts
-from priorwise.mcmc import progress
+from priorwise.core import progress
 
 
 def draws(fit):

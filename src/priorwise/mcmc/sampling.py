@@ -1,6 +1,7 @@
 """`sample`: from a model to a checked Fit."""
 
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import cache
 from importlib.metadata import version
@@ -12,9 +13,9 @@ import xarray as xr
 from priorwise.chains import nuts
 from priorwise.chains.nuts import Trace
 from priorwise.core import interrupts
+from priorwise.core import progress as display
 from priorwise.core.errors import InputError, warn
 from priorwise.core.options import flag, fraction, whole
-from priorwise.mcmc import progress as display
 from priorwise.mcmc.diagnose import MAX_AT_DEPTH, needs_only_more_draws
 from priorwise.mcmc.fit import Fit
 from priorwise.mcmc.routes import Route, route_of
@@ -90,7 +91,10 @@ def sample(
             continue
         tree = _tree(model, route, variables, statistics)
         fit = Fit(model, tree, asdict(settings), dict(_versions()))
-        check = diagnose(fit)
+        # Both checks spend most of their time in NumPy, so they gain from a core each.
+        with ThreadPoolExecutor(1) as pool:
+            diagnosis = pool.submit(diagnose, fit)
+            predictive, check = ppc(fit), diagnosis.result()
         longer = [length for length in lengths if length > settings.draws]
         has_room = 2 * size * settings.total <= MAX_VALUES
         if not (can_improve and longer and has_room and needs_only_more_draws(check.table)):
@@ -98,7 +102,7 @@ def sample(
         settings, label = replace(settings, draws=longer[0]), "Again, with more draws"
     if not check.passed:
         warn(" ".join(["The sampler did not work, so do not trust this fit.", *check.messages]))
-    if (predictive := ppc(fit)).outcome == "failed":
+    if predictive.outcome == "failed":
         warn(" ".join(["The predictive check failed.", *predictive.messages]))
     return fit
 

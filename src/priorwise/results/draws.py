@@ -8,6 +8,8 @@ import numpy as np
 from priorwise.core.arrays import Floats, Positions
 from priorwise.results.estimate import Estimate, Kind
 
+_AT_ONCE = 128
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Draws(Estimate):
@@ -16,13 +18,8 @@ class Draws(Estimate):
     draws: Floats
 
     def _summarise(self, level: float, interval: str) -> tuple[Floats, ...]:
-        ordered = sorted_by_quantity(self.draws)
-        tail = (1 - level) / 2
-        median, lower, upper = (quantile(ordered, q) for q in (0.5, tail, 1 - tail))
-        with np.errstate(invalid="ignore"):  # A time that is never reached is infinite.
-            if interval == "hdi":
-                lower, upper = _shortest(ordered, level)
-            return ordered.mean(axis=1), ordered.std(axis=1, ddof=1), median, lower, upper
+        parts = [_summary(self.draws[..., part], level, interval) for part in _parts(len(self))]
+        return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
 
     def _above(self, threshold: float) -> Floats:
         return self._share(self.draws > threshold)
@@ -34,7 +31,10 @@ class Draws(Estimate):
         return Draws(draws=self.draws[..., positions], **heading)
 
     def _compare(self, first: Positions, second: Positions, kind: Kind, **heading: Any) -> Estimate:
-        draws = compared(self.draws[..., first], self.draws[..., second], kind)
+        draws = np.empty((*self.draws.shape[:2], len(first)))
+        for part in _parts(len(first)):
+            one, other = self.draws[..., first[part]], self.draws[..., second[part]]
+            draws[..., part] = compared(one, other, kind)
         return Draws(draws=draws, **heading)
 
     def _best(self, lowest: bool) -> Floats:
@@ -46,6 +46,20 @@ class Draws(Estimate):
 
     def _share(self, hits: np.ndarray) -> Floats:
         return np.where(np.isnan(self.draws).any(axis=(0, 1)), np.nan, hits.mean(axis=(0, 1)))
+
+
+def _parts(count: int) -> list[slice]:
+    """A few quantities at a time, so that working copies of their draws stay small."""
+    return [slice(start, start + _AT_ONCE) for start in range(0, max(count, 1), _AT_ONCE)]
+
+
+def _summary(draws: Floats, level: float, interval: str) -> tuple[Floats, ...]:
+    ordered, tail = sorted_by_quantity(draws), (1 - level) / 2
+    median, lower, upper = (quantile(ordered, q).copy() for q in (0.5, tail, 1 - tail))
+    with np.errstate(invalid="ignore"):  # A time that is never reached is infinite.
+        if interval == "hdi":
+            lower, upper = _shortest(ordered, level)
+        return ordered.mean(axis=1), ordered.std(axis=1, ddof=1), median, lower, upper
 
 
 def compared(first: Floats, second: Floats, kind: Kind) -> Floats:

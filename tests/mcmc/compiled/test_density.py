@@ -5,8 +5,8 @@ from scipy import optimize, special, stats
 
 import priorwise as pw
 from priorwise.mcmc.compiled.density import compiled
-from priorwise.mcmc.compiled.rewrites import cacheable
-from priorwise.models.backend import evaluate, pt
+from priorwise.mcmc.compiled.log_gamma import log_gamma
+from priorwise.models.backend import compiling, pt, pytensor
 
 
 def test_the_density_and_gradient_stay_exact_where_the_logit_saturates():
@@ -20,10 +20,15 @@ def test_the_density_and_gradient_stay_exact_where_the_logit_saturates():
     assert density(np.array([60.0, -60.0, 0]))[1][:2] == pytest.approx([-0.5, 0.5])
 
 
-def test_the_series_is_digamma():
-    x = np.geomspace(1e-12, 1e12, 200)
-    series = evaluate(lambda x: cacheable([pt.psi(x)])[0], x)
-    assert series == pytest.approx(special.digamma(x), rel=1e-9, abs=1e-9)
+def test_log_gamma_and_its_slope_match_scipy():
+    x, points = pt.dmatrix(), np.geomspace(1e-30, 1e30, 20_000).reshape(100, -1)
+    with compiling():
+        outputs = [log_gamma(x), pt.grad(log_gamma(x).sum(), x)]
+        function = pytensor.function([x], outputs, mode="NUMBA")
+        value, slope = function(points)
+        assert np.isnan(function([[0, -1.5, np.inf, np.nan]])[0]).all()
+    np.testing.assert_allclose(value, special.gammaln(points), rtol=1e-14, atol=1e-12)
+    np.testing.assert_allclose(slope, special.digamma(points), rtol=1e-14, atol=1e-12)
 
 
 def simulated_blocks(blocks):

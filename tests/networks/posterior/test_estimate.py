@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import priorwise as pw
-from priorwise.networks.posterior import augmentation, table_draws
+from priorwise.networks.posterior import table_draws
 from priorwise.networks.posterior.estimate import belief_intervals
 
 PAIR = pw.Network([pw.Table("A", [0, 1]), pw.Table("B", [0, 1], parents="A")])
@@ -31,16 +31,8 @@ def test_a_row_is_the_beta_of_a_seed_lot():
     np.testing.assert_array_equal(estimate.draws, learnt.estimate("A", draws=40_000, seed=1).draws)
 
 
-@pytest.mark.parametrize(
-    ("weights", "side_by_side"),
-    [
-        ([5, 1, 2, 6, 8, 22, 3], 2**15),
-        ([5, 1, 2, 6, 8, 22, 3], 0),
-        ([5.5, 1, 2, 6, 0.4, 22.7, 3], 0),
-    ],
-)
-def test_with_gaps_the_draws_match_quadrature(weights, side_by_side, monkeypatch):
-    monkeypatch.setattr(augmentation, "_SIDE_BY_SIDE", side_by_side)
+@pytest.mark.parametrize("weights", [[5, 1, 2, 6, 8, 22, 3], [5.5, 1, 2, 6, 0.4, 22.7, 3]])
+def test_with_gaps_the_draws_match_quadrature(weights):
     found = pw.learn(PAIR, SEEN, weights=weights, prior=1).estimate("A", seed=1).summary().loc[1]
     mean, sd = by_quadrature(weights)
     # Four standard errors at the 400 effective draws that estimate guarantees.

@@ -13,6 +13,7 @@ from priorwise.models.protocol import Model, Replicates
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Scale
 
+MAX_DRAWS = 100_000
 MAX_PRIOR_VALUES = 100_000_000
 
 
@@ -27,7 +28,9 @@ def prior_predictive(model: Any, *, draws: int = 1000, seed: int | None = None) 
             f"was given a {type(model).__name__}. For a Fit, give fit.model."
         )
     rng, labels = generator(seed), model.observations().index
-    if not 0 < whole(draws, "draws", least=2) * len(labels) <= MAX_PRIOR_VALUES:
+    if whole(draws, "draws", least=2) > MAX_DRAWS:
+        raise InputError(f"draws is {draws:,}, and the limit is {MAX_DRAWS:,}. Give fewer draws=.")
+    if not 0 < draws * len(labels) <= MAX_PRIOR_VALUES:
         raise InputError(
             f"{draws:,} draws of {len(labels):,} observations must make from 1 to "
             f"{MAX_PRIOR_VALUES:,} values. Give an observed variable, or fewer draws=."

@@ -13,7 +13,7 @@ from pytensor.graph.traversal import ancestors
 from priorwise.chains.nuts import Density
 from priorwise.core.arrays import Floats
 from priorwise.mcmc.compiled import disk_cache
-from priorwise.mcmc.compiled.rewrites import cacheable, stabilised
+from priorwise.mcmc.compiled.rewrites import quickened, stabilised
 from priorwise.models.backend import INTERPRETED, Tensor, compiling, pt, pytensor, working
 from priorwise.models.protocol import Reusable
 
@@ -113,8 +113,8 @@ class Compiled:
     def _differentiated(self) -> tuple[Any, Any]:
         """A function from the data to arguments, and one from those and a point to the density."""
         graph = self._graph
-        logp = stabilised(graph.logp())
         values = [graph.rvs_to_values[variable] for variable in graph.free_RVs]
+        logp = quickened(stabilised(graph.logp()), values)
         gradient = pt.concatenate([part.ravel() for part in pt.grad(logp, values)])
 
         point, ends = pt.dvector("point"), pt.lvector("ends")
@@ -135,7 +135,7 @@ class Compiled:
             and point not in ancestors([variable])
         ]
         stand_ins = [variable.type() for variable in fixed]
-        outputs = cacheable(clone_replace(outputs, dict(zip(fixed, stand_ins, strict=True))))
+        outputs = clone_replace(outputs, dict(zip(fixed, stand_ins, strict=True)))
         needed = set(ancestors(outputs))
         used = [argument for argument in self._arguments.values() if argument in needed]
         fixed = [

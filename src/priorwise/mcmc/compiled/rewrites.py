@@ -1,12 +1,16 @@
-"""Two rewrites that PyTensor lacks. Neither changes the density beyond rounding."""
+"""Rewrites that PyTensor lacks. None changes the density beyond rounding."""
 
+import math
 from typing import Any
 
-import pytensor.scalar as ps
 from pytensor.graph import rewrite_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
+from pytensor.graph.traversal import ancestors
 
+from priorwise.mcmc.compiled.log_gamma import log_gamma
 from priorwise.models.backend import Tensor, pt
+
+_TAKES = pt.subtensor.AdvancedSubtensor, getattr(pt.subtensor, "AdvancedSubtensor1", ())
 
 
 def stabilised(logp: Tensor) -> Tensor:
@@ -16,11 +20,6 @@ def stabilised(logp: Tensor) -> Tensor:
     """
     passes = ["local_remove_check_parameter", "canonicalize", "stabilize"]
     return rewrite_graph(logp, include=passes, custom_rewrite=in2out(_log_of_complement))
-
-
-def cacheable(outputs: list[Tensor]) -> list[Tensor]:
-    """PyTensor 2 calls SciPy's digamma through a pointer, which Numba cannot cache on disk."""
-    return rewrite_graph(outputs, include=[], custom_rewrite=in2out(_series_for_digamma))
 
 
 @node_rewriter([pt.log1p])
@@ -35,19 +34,31 @@ def _log_of_complement(graph: Any, node: Any) -> list[Tensor] | None:
     return None
 
 
-def _digamma_series() -> Any:
-    """Six steps of recurrence, then the asymptotic series (Abramowitz and Stegun 6.3.5, 6.3.18)."""
-    x = ps.float64()
-    far = x + 6
-    r = 1 / (far * far)
-    series = r * (1 - r * (1 - r * (10 - r * 21 / 2) / 21) / 10) / 12
-    value = ps.log(far) - 1 / (2 * far) - series - sum(1 / (x + step) for step in range(6))
-    return pt.elemwise.Elemwise(ps.Composite([x], [value]))
+def quickened(logp: Tensor, variables: list[Tensor]) -> Tensor:
+    """With our `log_gamma`, and without the tests that the data are possible, as they all are."""
+
+    def varies(tensor: Tensor) -> bool:
+        return not set(ancestors([tensor])).isdisjoint(variables)
+
+    @node_rewriter([pt.gammaln])
+    def fused(graph: Any, node: Any) -> list[Tensor] | None:
+        return [_log_gamma_before_repeating(node.inputs[0])] if varies(node.inputs[0]) else None
+
+    @node_rewriter([pt.switch])
+    def possible(graph: Any, node: Any) -> list[Tensor] | None:
+        test, if_so, otherwise = node.inputs
+        rules_out = getattr(if_so, "unique_value", None) == -math.inf and not varies(test)
+        return [otherwise] if rules_out and otherwise.type == node.outputs[0].type else None
+
+    return rewrite_graph(logp, include=[], custom_rewrite=in2out(fused, possible))
 
 
-_DIGAMMA = _digamma_series()
-
-
-@node_rewriter([pt.psi])
-def _series_for_digamma(graph: Any, node: Any) -> list[Tensor]:
-    return [_DIGAMMA(node.inputs[0].astype("float64"))]
+def _log_gamma_before_repeating(x: Tensor) -> Tensor:
+    """log Γ(a[i] + b[i]) as log Γ(a + b)[i], since `i` repeats each value for its replicates."""
+    terms = x.owner.inputs if x.owner and x.owner.op == pt.add else [x]
+    takes = [term.owner for term in terms]
+    if all(take and isinstance(take.op, _TAKES) and len(take.inputs) == 2 for take in takes):
+        values, (positions, *others) = zip(*(take.inputs for take in takes), strict=True)
+        if positions.dtype != "bool" and all(other is positions for other in others):
+            return log_gamma(sum(values[1:], values[0]))[positions]
+    return log_gamma(x)

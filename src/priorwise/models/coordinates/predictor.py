@@ -13,8 +13,8 @@ from priorwise.models.backend import Tensor, pm, pt
 from priorwise.models.parts.predictor import Loadings, Predictor
 from priorwise.models.parts.transforms import standard_deviation
 
-# Rotating a grouping costs the square of its size, and matters only when it is small.
-_MAX_ROTATED = 400
+# Rotating a grouping costs the square of its size. A larger one is only stretched.
+_MAX_ROTATED = 200
 
 
 class Coordinates:
@@ -43,23 +43,28 @@ class Coordinates:
         return self._axes.basis
 
     @property
-    def structure(self) -> tuple[bool, bool]:
-        return bool(self.predictor.groups), bool(self.predictor.varying)
+    def structure(self) -> tuple[bool, ...]:
+        stretched = map(self._is_stretched, ("group", "varying"))
+        return bool(self.predictor.groups), bool(self.predictor.varying), *stretched
 
     def coords(self) -> dict[str, list[str]]:
         axes = [str(axis) for axis in range(len(self._guess))]
         return {**self.predictor.coords(), self.predictor.variable("axis"): axes}
 
-    def inputs(self) -> dict[str, NDArray[Any]]:
+    def inputs(self, rows: Any = slice(None)) -> dict[str, NDArray[Any]]:
+        """The data of `declare`, which then returns the predictor of these `rows`."""
         inputs = {
             "basis": self._axes.basis,
-            "cell": self._cell,
+            "cell": self._cell[rows],
             "centre": self._axes.centre,
             "guess": self._guess,
             "spread": np.array(self.predictor.spread),
             "to_coefficients": self._axes.to_coefficients,
             **self._group_inputs,
         }
+        for name in inputs:
+            if name.endswith(("_positions", "_weights")):
+                inputs[name] = inputs[name][rows].ravel()
         return {self.predictor.variable(name): values for name, values in inputs.items()}
 
     def axis_weights(self) -> Floats:
@@ -149,10 +154,22 @@ class Coordinates:
         if mean is not None:
             mean = rotated(mean, rotation.T)
             centre, shift = mean * sd * information / width, mean / width**2
-        raw = pm.Normal(name(f"{kind}_raw"), centre, width, dims=name(dims[1]))
+        if self._is_stretched(kind):
+            raw = pm.Flat(name(f"{kind}_raw"), dims=name(dims[1]))
+            variance = sds[data[f"{kind}_stretch_of"]] ** 2 / dilution
+            alone, left = (1 + variance * data[f"{kind}_stretch_{n}"] for n in ("alone", "left"))
+            along = (pt.sqrt(alone / left) - 1) * (data[f"{kind}_stretch_from"] @ (raw / width))
+            raw = raw + width * (along @ data[f"{kind}_stretch_to"])
+            prior = pm.Normal.logp(raw, centre, width).sum() + pt.log(alone / left).sum() / 2
+            pm.Potential(name(f"{kind}_prior"), prior)
+        else:
+            raw = pm.Normal(name(f"{kind}_raw"), centre, width, dims=name(dims[1]))
         effects = rotated(shift + raw * sd / width, rotation)
         pm.Deterministic(name(f"{kind}_effects"), effects, dims=name(dims[1]))
         return effects
+
+    def _is_stretched(self, kind: str) -> bool:
+        return f"{kind}_stretch_of" in self._group_inputs
 
     def _rough_fit(self, values: Floats) -> Floats:
         """The position that fits one value for each row, by weighted least squares."""
@@ -182,7 +199,7 @@ class Coordinates:
         shared = weighted.T @ matrix
         precision = weighted.T @ rows + np.eye(rows.shape[1]) / self.predictor.spread**2
         overlap = np.linalg.solve(precision, shared)
-        information = self._information @ matrix.power(2) - (shared * overlap).sum(axis=0)
+        information = self._information @ matrix.power(2)
         # The smallest groupings come first, so the rotated effects are one leading block.
         ends, rotations = np.cumsum(np.bincount(sd_of)), []
         for at in np.flatnonzero(ends <= _MAX_ROTATED):
@@ -191,12 +208,44 @@ class Coordinates:
             alone = (block.T @ block.multiply(self._information[:, None])).toarray()
             information[own], rotation = np.linalg.eigh(alone - shared[:, own].T @ overlap[:, own])
             rotations.append(rotation)
+        large = np.flatnonzero(ends > _MAX_ROTATED).tolist()
+        parts = [_stretch(information, shared, precision, sd_of, at) for at in large]
+        stretches = (
+            {f"stretch_{n}": np.concatenate([p[n] for p in parts]) for n in parts[0]}
+            if parts
+            else {}
+        )
         return {
-            "positions": loadings.positions.ravel(),
-            "weights": loadings.weights.ravel(),
+            **stretches,
+            "positions": loadings.positions,
+            "weights": loadings.weights,
             "sd_of": sd_of,
             "information": np.maximum(information, 0),
             "overlap": overlap,
             "drift": overlap - self.predictor.averaging(self._axes, loadings),
             "rotation": block_diag(*rotations) if rotations else np.eye(1),
         }
+
+
+def _stretch(
+    information: Floats, shared: Floats, precision: Floats, sd_of: Positions, at: int
+) -> dict[str, NDArray[Any]]:
+    """The few directions in which the design can stand in for a large grouping's effects.
+
+    The data say far less of these than of any one effect, so NUTS would creep along them. `alone`
+    is the information that each would have without the design, and `left` what it has with it.
+    `from` measures the effects along each direction, and `to` puts that back.
+    """
+    root = np.sqrt(np.maximum(information, 1e-9))
+    whitened = np.linalg.solve(np.linalg.cholesky(precision), shared * (sd_of == at) / root)
+    _, taken, directions = np.linalg.svd(whitened, full_matrices=False)
+    kept = max(int((taken**2 > 0.5).sum()), 1)
+    directions = directions[:kept] * (sd_of == at)
+    alone = 1 / np.maximum(((directions / root) ** 2).sum(axis=1), 1e-300)
+    return {
+        "of": np.full(kept, at),
+        "from": directions * root,
+        "to": directions / root,
+        "alone": alone,
+        "left": alone * np.maximum(1 - taken[:kept] ** 2, 0),
+    }

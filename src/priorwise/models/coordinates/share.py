@@ -55,10 +55,10 @@ class ShareCoordinates:
         kinds = tuple((each.predictor.name, each.structure) for each in self.all)
         return share.link.name, share.is_limited, kinds
 
-    def inputs(self) -> dict[str, NDArray[Any]]:
+    def inputs(self, rows: Any = slice(None)) -> dict[str, NDArray[Any]]:
         inputs = {"limits": np.array([self._share.limits.lowest, self._share.limits.highest])}
         for each in self.all:
-            inputs |= each.inputs()
+            inputs |= each.inputs(rows)
         return inputs | (self._anchor_inputs(self._rough) if self._rough else {})
 
     def coords(self) -> dict[str, list[str]]:

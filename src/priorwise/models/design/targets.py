@@ -56,7 +56,8 @@ class Targets:
             firsts = np.flatnonzero(np.diff(owners, prepend=-1))
             totals[..., owners[0] : owners[-1] + 1] += np.add.reduceat(values, firsts, axis=-1)
         assert totals is not None
-        return totals / self.sizes
+        totals /= self.sizes
+        return totals
 
     def mean(self, values: Floats) -> Floats:
         """As `average`, for values that have all the `rows` on their last axis."""

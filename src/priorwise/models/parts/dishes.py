@@ -11,7 +11,7 @@ from priorwise.core.arrays import Counts, Floats, distinct_rows
 from priorwise.models.backend import Tensor, pm, pt
 from priorwise.models.design.treatments import Treatments, positions_in
 from priorwise.models.parts.final_counts import Spread, even_in_correlation, even_in_logits
-from priorwise.models.parts.transforms import Reflected, standard_deviation
+from priorwise.models.parts.transforms import ReflectedRoot, standard_deviation
 from priorwise.models.protocol import Posterior
 
 # The default half-normal scale of the shared SD, which is one logit. With less, four dishes that
@@ -83,20 +83,20 @@ class DishVariation:
             return sd**2, Spread(sd, self.shapes)
         scale = _EXTRA * data["dish_scale"]
         extra = pm.HalfStudentT(
-            "extra_dish_sd", _DEGREES, scale, dims=_DIM, default_transform=Reflected()
+            "extra_dish_sd", _DEGREES, scale, dims=_DIM, default_transform=ReflectedRoot()
         )
         variance = sd**2 + extra**2
         return variance.mean(), Spread(pt.sqrt(variance)[data["dish_sd_of"]], self.shapes)
 
-    def inputs(self) -> dict[str, NDArray[Any]]:
-        own = {"dish_sd_of": self.treatments.of_row} if self.treatments else {}
+    def inputs(self, rows: Any = slice(None)) -> dict[str, NDArray[Any]]:
+        own = {"dish_sd_of": self.treatments.of_row[rows]} if self.treatments else {}
         return {"dish_scale": np.array(self.scale), **own}
 
     def start(self, rng: np.random.Generator) -> dict[str, Floats]:
         # From an SD near zero, warm-up in a large trial spends minutes climbing away.
         start = {"dish_sd": rng.uniform(0.1, 0.4, 1)}
         if self.treatments:
-            start["extra_dish_sd"] = rng.uniform(0.02, 0.15, len(self.treatments.labels))
+            start["extra_dish_sd"] = rng.uniform(0.4, 2.0, len(self.treatments.labels))
         return start
 
     def fitted(self, draws: Posterior) -> Spread:

@@ -42,6 +42,15 @@ def observe(
     return family(name, **parameters, observed=successes, dims="dish")
 
 
+def observe_replicates(
+    successes: Tensor, trials: Tensor, mean: Tensor, spread: Spread | None, of_dish: Tensor
+) -> Tensor:
+    """As `observe`, where `mean` and `spread` have one value for each set of replicate dishes."""
+    family, parameters = _distribution(None, mean, spread)
+    own = {name: value[of_dish] for name, value in parameters.items() if name != "n"}
+    return family("germinated", n=trials, **own, observed=successes, dims="dish")
+
+
 def log_probability(successes: Any, trials: Any, mean: Floats, spread: Spread | None) -> Floats:
     """The log probability of each count."""
     if spread is None:

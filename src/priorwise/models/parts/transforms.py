@@ -25,6 +25,22 @@ class Reflected(pm.distributions.transforms.Transform):
         return pt.zeros_like(value)
 
 
+class ReflectedRoot(pm.distributions.transforms.Transform):
+    """A half-t SD, reflected at zero, and on the square-root scale in its heavy tail."""
+
+    name = "reflectedroot"
+    ndim_supp = 0
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.sqrt(2 * (pt.sqrt(1 + (value / inputs[-1]) ** 2) - 1))
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return inputs[-1] * pt.abs(value) * pt.sqrt(1 + value**2 / 4)
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.log(inputs[-1] * (1 + value**2 / 2) / pt.sqrt(1 + value**2 / 4))
+
+
 class NonCentred(pm.distributions.transforms.Transform):
     """Normal effects in units of their SD, which removes the funnel where that SD is small."""
 

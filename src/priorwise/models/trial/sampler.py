@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from priorwise.core.arrays import Floats
+from priorwise.core.arrays import Floats, distinct_rows
 from priorwise.models.backend import containers
 from priorwise.models.coordinates.share import ShareCoordinates
 from priorwise.models.parts import final_counts
@@ -19,6 +19,9 @@ class SampledStage:
     def __init__(self, stage: Setup) -> None:
         self._stage, self._dishes = stage, stage.dishes
         self._share = ShareCoordinates(stage.germination, stage.successes, stage.trials)
+        # Replicates share their mean, so it is worked out for only the first of them.
+        self._of_dish = distinct_rows(stage.frame.drop(columns=stage.dish_groups))[1]
+        self._firsts = np.unique(self._of_dish, return_index=True)[1]
 
     def declare(self) -> None:
         """Add the stage to the model in context."""
@@ -27,7 +30,9 @@ class SampledStage:
             variance, spread = self._dishes.declare_for_sampler(data)
             dilution = 1 + 16 * variance * data["typical_information"] / (1 + 4 * variance)
         mean = self._share.declare(data, dilution)
-        final_counts.observe(data["successes"], data["trials"], mean, spread)
+        final_counts.observe_replicates(
+            data["successes"], data["trials"], mean, spread, data["of_dish"]
+        )
 
     @property
     def structure(self) -> Hashable:
@@ -40,8 +45,9 @@ class SampledStage:
             "successes": successes.astype(float),
             "trials": trials.astype(float),
             "typical_information": np.array(information.mean()),
-            **self._share.inputs(),
-            **(self._dishes.inputs() if self._dishes else {}),
+            "of_dish": self._of_dish,
+            **self._share.inputs(self._firsts),
+            **(self._dishes.inputs(self._firsts) if self._dishes else {}),
         }
 
     def coords(self) -> dict[str, list[str]]:

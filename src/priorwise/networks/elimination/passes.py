@@ -7,6 +7,7 @@ is possible, and then on logarithms, which rescale each entry on its own. (One s
 array would lose a state that the first 1,000 findings oppose and the next 1,000 restore.)
 """
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -262,6 +263,8 @@ def traceback(
 
 def choose(weights: Floats, cases: int, rng: np.random.Generator) -> Positions:
     """A row number for each case, drawn in proportion to its column of `weights`."""
-    running = np.cumsum(weights, axis=0)
+    # NumPy's cumsum is slow down a short axis.
+    running = list(itertools.accumulate(weights))
     # The threshold is above zero and at most the total, so a state of weight 0 is never drawn.
-    return (running[:-1] < (1 - rng.random(cases)) * running[-1]).sum(axis=0)
+    threshold = (1 - rng.random(cases)) * running.pop()
+    return sum((total < threshold for total in running), np.zeros(cases, np.intp))

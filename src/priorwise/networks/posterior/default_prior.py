@@ -13,10 +13,9 @@ import numpy as np
 
 from priorwise.core.arrays import Floats
 from priorwise.networks.nodes.rows import normalised_or_even
-from priorwise.networks.posterior.shrinkage import Shrinkage, shrinkage
+from priorwise.networks.posterior.shrinkage import CENTRE_PRIOR, Shrinkage, shrinkage
 
 _SWEEPS = 4
-_LEAST_TILT = 1e-12
 
 
 class Tilt(NamedTuple):
@@ -26,8 +25,7 @@ class Tilt(NamedTuple):
     expected: Floats
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
-        gammas = rng.standard_gamma(self.observed, (size, *self.observed.shape))
-        return np.maximum(gammas, _LEAST_TILT) / self.expected
+        return rng.standard_gamma(self.observed, (size, *self.observed.shape)) / self.expected
 
 
 class DefaultPrior(NamedTuple):
@@ -84,7 +82,7 @@ def default_priors(
     tilts = {}
     for name, table in effective.items():
         keys = [f"{axis} {name}" for axis in range(table.ndim - 1)]
-        priors = [alike[key].prior(margins[key]) for key in keys]
+        priors = [np.maximum(alike[key].prior(margins[key]), CENTRE_PRIOR) for key in keys]
         tilts[name] = _fitted_tilts(table, untilted[name], priors)
     return {
         name: DefaultPrior(

@@ -39,12 +39,13 @@ def estimate(
     draws: int | None = None,
     seed: int | None = None,
     posterior: Any = None,
+    progress: bool = True,
 ) -> Draws:
     """The probability of each state of `target`, with the uncertainty that the tables have.
 
     `scenarios` and `intervene` are as for `pw.scenarios`, and every scenario uses the same draws.
     `experience` is as for `pw.learn`. `posterior` is what PyMC sampled from `net.to_pymc()`, to be
-    used in place of our own draws.
+    used in place of our own draws. A long run shows its `progress`.
 
     >>> import priorwise as pw
     >>> size = pw.examples.demography_network().estimate("S", experience=50, seed=1)
@@ -81,7 +82,13 @@ def estimate(
     needed = [name for name in net.tables if any(name in need for need in needs.values())]
     if posterior is None:
         values, doubts = _sampled(
-            TableExperience(net, experience), needed, answer, len(index), draws, seed
+            TableExperience(net, experience),
+            needed,
+            answer,
+            len(index),
+            draws,
+            seed,
+            flag(progress, "progress"),
         )
     elif experience is not None or draws is not None:
         raise InputError("posterior= has been drawn already. Leave out experience= and draws=.")
@@ -119,7 +126,7 @@ def belief_intervals(
     ends = np.cumsum([len(readers[name].index) for name in names])
     needed = _needed(net, findings, names, net)
     values, doubts = _sampled(
-        TableExperience(net, experience), needed, answer, ends[-1], draws, seed
+        TableExperience(net, experience), needed, answer, ends[-1], draws, seed, True
     )
     _warned([*doubts, _arbitrary(net, set(names))])
     table = Draws(name="", labels=pd.RangeIndex(ends[-1]), draws=values).summary(level)
@@ -140,7 +147,13 @@ def _needed(
 
 
 def _sampled(
-    experience: TableExperience, needed: list[str], answer: Query, width: int, draws: Any, seed: Any
+    experience: TableExperience,
+    needed: list[str],
+    answer: Query,
+    width: int,
+    draws: Any,
+    seed: Any,
+    progress: bool,
 ) -> tuple[Floats, list[str]]:
     """Answers with the axes (chain, draw, quantity), and what is wrong with them, if anything."""
     wanted = None if draws is None else whole(draws, "draws", least=4 * CHAINS)
@@ -152,11 +165,13 @@ def _sampled(
     experience.warn_of_conflicts(needed)
     source = TableDraws(experience, needed, generator(seed))
     total = wanted or (4000 if source.exact else 2000)
-    values = source.answers(answer, math.ceil(total / CHAINS))
+    values = source.answers(answer, math.ceil(total / CHAINS), progress)
     unmixed = "" if source.exact else _unmixed(values)
     for _ in range(_DOUBLINGS if wanted is None else 0):
         if unmixed:
-            values = np.concatenate([values, source.answers(answer, values.shape[1])], axis=1)
+            values = np.concatenate(
+                [values, source.answers(answer, values.shape[1], progress)], axis=1
+            )
             unmixed = _unmixed(values)
     return values, [unmixed, _understated(experience, needed, source.disagreement_only)]
 

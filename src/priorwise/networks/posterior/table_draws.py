@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from priorwise.core import progress as display
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
 from priorwise.networks.base import NetworkBase
@@ -19,7 +20,6 @@ from priorwise.networks.posterior.weighted_chains import WeightedChains, can_fil
 # From tables with the axes (draw, *parents, state), and the number of draws, to (draw, quantity).
 Query = Callable[[Mapping[str, Floats], int], Floats]
 
-_WARMUP = 100
 _AT_ONCE = 2**21
 
 
@@ -57,19 +57,22 @@ class TableDraws:
         self.exact = not self._coupled
         if not self.exact:
             sampler = Augmentation if can_fill_in(training) else WeightedChains
-            self._chains = sampler(training, _WARMUP, rng)
+            self._chains = sampler(training, rng)
             self._entries += 2 * sum(training.tables[name].fitted.size for name in coupled)
 
-    def answers(self, answer: Query, steps: int) -> Floats:
+    def answers(self, answer: Query, steps: int, progress: bool) -> Floats:
         """The answers for the next `steps` draws of each chain, as (chain, draw, quantity)."""
         most = max(_AT_ONCE // (CHAINS * self._entries), 1)
         parts = []
-        for start in range(0, steps, most):
-            size = CHAINS * min(most, steps - start)
-            parts.append(answer(self._draw(size), size).reshape(CHAINS, size // CHAINS, -1))
+        with display.sampling(CHAINS * steps, "Drawing tables", progress) as report:
+            for start in range(0, steps, most):
+                size, before = CHAINS * min(most, steps - start), CHAINS * start
+                tables = self._draw(size, lambda done, before=before: report(before + done))
+                parts.append(answer(tables, size).reshape(CHAINS, size // CHAINS, -1))
+                report(before + size)
         return np.concatenate(parts, axis=1)
 
-    def _draw(self, size: int) -> dict[str, Floats]:
+    def _draw(self, size: int, progress: Callable[..., None]) -> dict[str, Floats]:
         rng, tables = self._rng, {}
         if self._stack:
             tables = self._stack.split(self._stack.draw(self._plain, size, rng))
@@ -77,7 +80,7 @@ class TableDraws:
         if not self.exact:
             points, filled_in = (
                 self._chains.stack.split(each.reshape(size, -1))
-                for each in self._chains.advance(size // CHAINS)
+                for each in self._chains.advance(size // CHAINS, progress)
             )
             tables |= {name: points[name] for name in self._coupled}
             counts |= {name: filled_in[name] for name in self._coupled}

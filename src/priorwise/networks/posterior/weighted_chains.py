@@ -4,6 +4,7 @@ Half a case cannot be filled in, and a million copies of one would take too long
 the log posterior is the kernel's expected counts, whatever the weights are.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from priorwise.networks.training import Training
 # Filling in the copies of the distinct cases is the quicker way up to about this many of them.
 _MAX_COPIES = 5000
 _COPIES_OF_EACH = 20
+_TUNE = 300
 
 
 def can_fill_in(training: Training) -> bool:
@@ -27,15 +29,15 @@ def can_fill_in(training: Training) -> bool:
 class WeightedChains:
     """A point is the logarithm of a row times a gamma variable, which makes it unconstrained."""
 
-    def __init__(self, training: Training, warmup: int, rng: np.random.Generator) -> None:
+    def __init__(self, training: Training, rng: np.random.Generator) -> None:
         self._posterior = posterior = LogPosterior(training)
-        self.stack, self._tune, self._rng = posterior.stack, 3 * warmup, rng
+        self.stack, self._rng = posterior.stack, rng
         self._expected = expected = posterior.expect(posterior.fitted)[1]
         # Any shape gives the same tables. This one makes a row's scale as well known as the row.
         self._shapes = self.stack.across_rows(expected)
         self._start = np.log(np.maximum(expected[posterior.possible], 0.1))
 
-    def advance(self, steps: int) -> tuple[Floats, Floats]:
+    def advance(self, steps: int, progress: Callable[[int], None]) -> tuple[Floats, Floats]:
         """Draws from new chains, and the expected counts, with the axes (chain, draw, entry)."""
         from priorwise.chains import nuts  # nutpie is slow to import.
 
@@ -44,8 +46,13 @@ class WeightedChains:
             return self._start + noise / np.sqrt(9 + np.exp(self._start))
 
         seed = int(self._rng.integers(2**32))
-        settings = nuts.Settings(draws=steps, tune=self._tune, chains=CHAINS, seed=seed)
-        points = self._tables(nuts.run_density(self._density, start, settings, holds_gil=True)[0])
+        settings = nuts.Settings(draws=steps, tune=_TUNE, chains=CHAINS, seed=seed)
+
+        def report(done: int) -> None:
+            progress(done * CHAINS * steps // settings.total)
+
+        drawn = nuts.run_density(self._density, start, settings, report, holds_gil=True)[0]
+        points = self._tables(drawn)
         return points, np.broadcast_to(self._expected, points.shape)
 
     def _spread(self, values: Floats) -> Floats:
