@@ -1,32 +1,62 @@
-"""Every example in the README and the docs runs, and nothing is missing from their lists."""
+"""Every example in the README and the docs prints what its page shows, and no list has a gap."""
 
 import re
 from pathlib import Path
+from runpy import run_path
 
+import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = run_path(str(ROOT / "docs" / "redraw.py"))
+PAGES = MANUAL["PAGES"]
 RECIPES = sorted((ROOT / "recipes").glob("*.py"))
 MARKS = dict.fromkeys(["trials", "viability"], pytest.mark.trials)
-MARKS |= dict.fromkeys(["time-courses", "thresholds"], pytest.mark.courses)
+MARKS |= dict.fromkeys(["time-courses", "thresholds", "tutorial-seeds"], pytest.mark.courses)
+NUMBER = re.compile(r"(?<![\w.])-?\d[\d,]*\.?\d*(?:e-?\d+)?")
+# Other machines and library versions give other draws. This is a share of a line's largest number.
+MONTE_CARLO_ERROR = 0.1
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+def agrees(shown, printed, kind):
+    if not kind:
+        return shown == printed
+    if NUMBER.sub("#", shown).split() != NUMBER.sub("#", printed).split():
+        return False
+    for pair in zip(shown.splitlines(), printed.splitlines(), strict=True):
+        old, new = ([float(n.replace(",", "")) for n in NUMBER.findall(line)] for line in pair)
+        slack = MONTE_CARLO_ERROR * max(map(abs, old), default=0)
+        if kind != "random" and old != pytest.approx(new, abs=slack):
+            return False
+    return True
+
+
+def test_a_stale_output_is_noticed():
+    assert agrees("a 1.00 -2\n", "a  1.1 -2\n", "sampled")
+    assert not agrees("a 1.00\n", "a 1.01\n", "")
+    assert not agrees("a 1.00\n", "a 1.2\n", "sampled")
+    assert not agrees("passed 1\n", "FAILED 1\n", "random")
 
 
 @pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
 @pytest.mark.usefixtures("no_c_compiler")
 @pytest.mark.parametrize(
-    "page", [pytest.param(p, marks=MARKS.get(p.stem, ()), id=p.name) for p in PAGES if examples(p)]
+    "page",
+    [
+        pytest.param(page, marks=MARKS.get(page.stem, ()), id=page.name)
+        for page in PAGES
+        if "```python" in page.read_text("utf-8")
+    ],
 )
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in examples(page):
-        exec(compile(example, page.name, "exec"), names)
-    assert "pw" in names
+    compared = 0
+    for example, printed in MANUAL["run"](page):
+        if example["output"] is not None:
+            assert agrees(example["output"], printed, example["kind"].strip()), printed
+            compared += 1
+        assert plt.get_fignums() or not example["picture"]
+    assert compared
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,4 +1,14 @@
-"""Bayesian inference for germination data and ecological Bayes networks."""
+"""Bayesian inference for germination data and ecological Bayes networks.
+
+>>> import priorwise as pw
+>>> lot = pw.exact(pw.Proportion(90, 100))  # 90 of 100 seeds germinated
+>>> round(lot.above(0.85), 3)  # the probability that the lot meets a standard of 85%
+0.907
+
+Start from a model: Proportion for one count, Trial for replicates and treatments, TimeCourse or
+Threshold for counts over time, or Network. `sample` fits a model, `diagnose` and `ppc` check the
+fit, and `plot` and `report` show any result. `read_data` and `read_network` open your files.
+"""
 
 import lazy_loader
 

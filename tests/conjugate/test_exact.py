@@ -136,7 +136,7 @@ def test_the_hdi_of_a_density_with_no_peak_inside():
 
 @pytest.mark.parametrize("shapes", [(0.3, 0.8), (0.8, 0.3), (0.5, 0.5)])
 def test_a_u_shaped_density_warns_and_gives_the_shortest_interval(shapes):
-    with pytest.warns(pw.ReliabilityWarning, match="lot 0: the density is U-shaped"):
+    with pytest.warns(pw.ReliabilityWarning, match="germination: the density is U-shaped"):
         lower, upper = hdi(exact(0, 0, *shapes), 0.8)
     below, truth = np.linspace(0, 0.2, 201), stats.beta(*shapes)
     assert upper - lower == pytest.approx((truth.ppf(below + 0.8) - truth.ppf(below)).min())

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import arviz_stats
 import numpy as np
 import pytest
@@ -50,3 +52,17 @@ def test_draws_changed_in_place_are_noticed(lot):
     fit = pw.sample(lot, seed=3)
     fit.idata["posterior"]["p"].values[0] += 0.2
     assert not pw.diagnose(fit).passed
+
+
+def test_the_advice_suits_the_model_and_the_run(lot_fit, trial_fit, altered):
+    def advice(fit, **settings):
+        broken = altered(fit, "sample_stats", "diverging", lambda d: np.arange(d.shape[1]) == 3)
+        return " ".join(pw.diagnose(replace(broken, settings=fit.settings | settings)).messages)
+
+    assert "piles up at 0%" in advice(lot_fit)
+    assert "simpler formula" in advice(trial_fit)
+    assert "target_accept=0.99" in advice(trial_fit, target_accept=0.8)
+    assert "target_accept" not in advice(trial_fit, target_accept=0.99)
+    assert "leave out tune=20" in advice(trial_fit, tune=20)
+    of_pymc = altered(lot_fit, "sample_stats", "diverging", lambda d: True).idata
+    assert "non-centred" in " ".join(pw.diagnose(of_pymc).messages)

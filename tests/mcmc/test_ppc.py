@@ -72,3 +72,8 @@ def test_the_checks_need_a_fit(lot, lot_fit):
 
 def test_draws_that_are_not_numbers_fail(lot_fit, altered):
     assert not pw.ppc(altered(lot_fit, "posterior", "p", lambda p: np.nan)).passed
+
+
+def test_absurdly_many_prior_draws_are_refused():
+    with pytest.raises(pw.InputError, match="the limit is 100,000"):
+        pw.prior_predictive(pw.Proportion(7, 10), draws=10**7)

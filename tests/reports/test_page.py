@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import priorwise as pw
-from priorwise.reports import content, estimates
+from priorwise.reports import content
 from priorwise.results.bounded import Waiting
 
 MARKUP = '"><script>document.title = "ran"</script>'
@@ -58,7 +58,7 @@ def test_an_exact_posterior_is_put_in_words(read):
     page = read(pw.exact(pw.Proportion(7, 10, prior=pw.Beta(2, 2))))
     lower, median, upper = stats.beta(9, 5).ppf([0.025, 0.5, 0.975])
     assert list(page) == ["answer", "tables", "figures", "methods"]
-    words = f"About {median:.1%}, and very probably between {lower:.1%} and {upper:.1%}."
+    words = f"{median:.0%} ({100 * lower:.0f} to {100 * upper:.0f})."
     assert words in page["answer"]
     assert "prior Beta(2, 2)" in page["methods"]
     assert "posterior is Beta(9, 5)" in page["methods"]
@@ -66,9 +66,9 @@ def test_an_exact_posterior_is_put_in_words(read):
 
 def test_contrasts_and_predictions_keep_their_units(read):
     lots = pw.exact(pw.Proportion(pd.Series([30, 45], ["old", "new"]), 50))
-    assert re.search(r"new: about 2\d\.\d percentage points", read(lots.contrast("old"))["answer"])
+    assert re.search(r"new: 2\d percentage points", read(lots.contrast("old"))["answer"])
     lower, median, upper = stats.betabinom(10, 31, 21).ppf([0.025, 0.5, 0.975])
-    words = f"old: about {median:g}, and very probably between {lower:g} and {upper:g}."
+    words = f"old: {median:g} ({lower:g} to {upper:g})."
     assert words in read(lots.predict(trials=10))["answer"]
 
 
@@ -78,31 +78,33 @@ def test_bounds_and_cautions_stand_beside_their_answers(read):
     labels = pd.Index(["early", "late", "dead", "dormant"])
     page = read(Waiting.between(low, high, name="t50", labels=labels, notes={1: "count longer."}))
     assert (
-        "t50 early: the data give only bounds: between 0 and 3. "
-        "late: the data give only bounds: at least 9, with no upper limit. Caution: count longer. "
-        "dead: the data do not determine this. dormant: very probably never reached."
+        "t50 early: the data give only bounds: between 0.0 and 3.0. "
+        "late: the data give only bounds: at least 9.0, with no upper limit. "
+        "dead: the data do not determine this. dormant: very probably never reached. "
+        "Caution: late: count longer."
     ) in page["answer"]
-    assert re.search("late [^:]* Caution: count longer. dead", page["tables"])
+    assert "late *" in page["tables"]
+    assert " ".join(page.values()).count("count longer") == 1
 
 
 def test_a_long_table_says_what_it_leaves_out(read):
     counts = np.full(2000, 50)
     counts[[1500, 1700]] = 99, 1
     page = read(pw.exact(pw.Proportion(counts, 100)))
-    assert "Highest median, lot 1500: about 98" in page["answer"]
-    assert "Lowest median, lot 1700: about 1." in page["answer"]
+    assert "Highest median, lot 1500: 98" in page["answer"]
+    assert "Lowest median, lot 1700: 1." in page["answer"]
     assert "1,500 more rows are left out" in page["tables"]
     assert "A figure is left out. There are 2,000 rows" in page["figures"]
 
 
 def test_a_symbol_keeps_its_case():
     names = ["t50 (days)", "pH at 50%", "maximum"]
-    assert [estimates.capital(name) for name in names] == ["t50 (days)", "pH at 50%", "Maximum"]
+    assert [content.capital(name) for name in names] == ["t50 (days)", "pH at 50%", "Maximum"]
 
 
 def test_a_failed_check_comes_first(read, clash):
     page = read(clash)
-    assert list(page) == ["failed", "answer", "tables", "figures", "checks", "methods"]
+    assert list(page) == ["failed", "answer", "tables", "checks", "methods"]
     assert "Does the model reproduce the data? No." in page["failed"]
     assert "lot <b>: observed 95" in page["failed"]
     assert "sampler" not in page["failed"]
@@ -116,7 +118,7 @@ def test_a_stuck_chain_is_reported_with_its_trace(read):
     fit.idata["posterior"]["p"].values[0] = 0.5
     page = read(fit)
     assert "Did the sampler work? No." in page["failed"]
-    assert "The chains, which should overlap" in page["checks"]
+    assert "They should overlap" in page["checks"]
 
 
 def test_having_no_independent_answer_is_no_failure(read):
@@ -127,6 +129,37 @@ def test_having_no_independent_answer_is_no_failure(read):
     assert "failed" not in page
     assert "not made There is no independent answer" in page["checks"]
     assert " ".join(trial.describe()) in page["methods"]
+
+
+def test_a_trial_gives_its_design_its_differences_and_the_users_own_estimates(read):
+    data = pw.examples.orobanche()
+    trial = pw.Trial(data, successes="germinated", trials="sown", formula="genotype * extract")
+    fit = pw.sample(trial, seed=1, progress=False)
+    ratio = fit.estimate().contrast({"extract": "bean"}, kind="ratio")
+    page = read(fit, include=[ratio], standard=0.5)
+    for fact in ("424 of 831 seeds germinated, in 21 dishes", "each dish: 4 to 81", "each: 5 to 6"):
+        assert fact in page["design"]
+    *_, bean, cucumber = np.moveaxis(fit.estimate().draws, -1, 0)
+    lower, median, upper = 100 * np.quantile(cucumber - bean, [0.025, 0.5, 0.975])
+    gain = f"{median:.0f} percentage points ({lower:.0f} to {upper:.0f})"
+    assert f"genotype O75, extract cucumber minus bean: {gain}" in page["answer"]
+    assert "genotype O75, extract cucumber: above." in page["answer"]
+    assert "Germination, ratio from extract bean" in page["answer"]
+    assert "The dashed line marks no effect" in page["figures"]
+
+
+def test_lots_stand_against_a_standard(read):
+    lots = pw.exact(pw.Proportion(pd.Series([90, 99, 60], ["A", "B", "C"]), 100))
+    answer = read(lots, standard=0.85)["answer"]
+    assert (
+        f"A: undecided. The probability that it is above is {stats.beta(91, 11).sf(0.85):.1%}"
+        in answer
+    )
+    assert "B: above." in answer
+    assert "C: below." in answer
+    assert "B minus A" in answer
+    many = read(pw.exact(pw.Proportion([90] * 3 + [99] * 7 + [60], 100)), standard=0.85)
+    assert "Of 11: 7 above, 1 below, 3 undecided." in many["answer"]
 
 
 def test_a_network_answers_for_its_target(read):
@@ -165,6 +198,8 @@ def test_bad_input_is_named_and_leaves_the_old_report(tmp_path):
     certain = pw.Network([pw.Table("A", ["x", "y"], [1, 0])])
     for result, to, options, message in [
         (pw.Proportion(7, 10), path, {}, "no report for a Proportion"),
+        (lot, path, {"standard": 85}, "give 0.85"),
+        (lot, path, {"include": [0.5]}, "include has a float"),
         (lot, path, {"given": {}}, "unknown option 'given'"),
         (lot, tmp_path / "counts.csv", {}, "end its name in .html"),
         (lot, tmp_path / "absent" / "new.html", {}, "does not exist"),
@@ -214,7 +249,10 @@ def test_a_browser_shows_it_whole_when_wide_and_narrow(clash, tmp_path):
             page.goto(path.as_uri())
             assert page.title() == page.inner_text("h1") == MARKUP
             assert page.locator("b, script, link").count() == 0
-            assert set(labels) <= set(page.locator("#tables tbody th").all_inner_texts())
+            assert set(labels) <= {
+                text.removesuffix(" *")
+                for text in page.locator("#tables tbody th").all_inner_texts()
+            }
             widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
             assert len(widths) >= 2
             assert min(widths) > 100
@@ -223,6 +261,9 @@ def test_a_browser_shows_it_whole_when_wide_and_narrow(clash, tmp_path):
             for width in (1280, 360):
                 page.set_viewport_size({"width": width, "height": 700})
                 assert page.evaluate("document.documentElement.scrollWidth") <= width
+                if width < 400:
+                    hidden = "e => e.scrollWidth - e.clientWidth"
+                    assert all(box.evaluate(hidden) <= 1 for box in page.locator(".scroll").all())
         page.evaluate("scrollTo(0, 0)")
         assert 0 < page.locator("#failed").bounding_box()["y"] < 350
         browser.close()

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special
 
-from priorwise.conjugate import distribution
 from priorwise.core.arrays import Floats
+from priorwise.results import beta_functions
 
 
 def clopper_pearson(successes: Floats, trials: Floats, level: float) -> Floats:
@@ -12,7 +12,7 @@ def clopper_pearson(successes: Floats, trials: Floats, level: float) -> Floats:
     score = [[special.ndtri((1 - level) / 2)]]
 
     def lower_logit(hits: Floats, misses: Floats) -> Floats:
-        logit = distribution.quantiles(np.maximum(hits, 1.0), misses + 1.0, score)[0]
+        logit = beta_functions.quantiles(np.maximum(hits, 1.0), misses + 1.0, score)[0]
         return np.where(hits == 0, -np.inf, logit)
 
     failures = trials - successes

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from priorwise.conjugate import distribution
-from priorwise.conjugate.batches import each_lot
 from priorwise.conjugate.quadrature import BATCH, check_resolved, exceeds
 from priorwise.core.arrays import Floats, Positions
+from priorwise.core.batches import each_lot
+from priorwise.results import beta_functions
+from priorwise.results.draws import compared
 from priorwise.results.estimate import Estimate, Kind
 
 
@@ -18,10 +19,12 @@ from priorwise.results.estimate import Estimate, Kind
 class Contrast(Estimate):
     """Beta(a, b) against an independent Beta(c, d), where `shapes` has the rows a, b, c and d.
 
+    `lots` has the two sides' positions among the lots, since contrasts may share a side.
     Ratios are solved for as logs, and a "gap" is a difference or such a log.
     """
 
     shapes: Floats
+    lots: Positions
     kind: Kind
 
     def _summarise(self, level: float, interval: str) -> tuple[Floats, ...]:
@@ -43,8 +46,15 @@ class Contrast(Estimate):
     def _below(self, threshold: float) -> Floats:
         return self._exceeds(self.shapes[[2, 3, 0, 1]], -self._gap(threshold))
 
+    def _sample(self, draws: int, rng: np.random.Generator) -> Floats:
+        _, examples, lot = np.unique(self.lots.ravel(), return_index=True, return_inverse=True)
+        a, b = self.shapes[[0, 2]].ravel()[examples], self.shapes[[1, 3]].ravel()[examples]
+        first, second = np.split(rng.beta(a, b, (draws, len(a)))[:, lot], 2, axis=1)
+        return compared(first, second, self.kind)
+
     def _take(self, positions: Positions, **heading: Any) -> Estimate:
-        return Contrast(shapes=self.shapes[:, positions], kind=self.kind, **heading)
+        shapes, lots = self.shapes[:, positions], self.lots[:, positions]
+        return Contrast(shapes=shapes, lots=lots, kind=self.kind, **heading)
 
     def _gap(self, threshold: float) -> float:
         if self.kind == "difference":
@@ -61,8 +71,8 @@ class Contrast(Estimate):
 
         # The gap between the lots' own extreme quantiles brackets the gap's quantile.
         low, high = special.ndtri([probability / 2.5, (1 - probability) / 2.5])
-        first = self._on_gap_scale(distribution.quantiles(a, b, [low, -high]))
-        second = self._on_gap_scale(distribution.quantiles(c, d, [-low, high]))
+        first = self._on_gap_scale(beta_functions.quantiles(a, b, [low, -high]))
+        second = self._on_gap_scale(beta_functions.quantiles(c, d, [-low, high]))
         bracket = first - second
         rounding = 4e-16 * (np.abs(first) + np.abs(second)) + 1e-300
 
@@ -74,7 +84,7 @@ class Contrast(Estimate):
 
         bracket += rounding * [[-1], [1]]
         args = (special.ndtri(probability), a, b, c, d)
-        root = distribution.find_root(miss, tuple(bracket), args, xatol=1e-24, fatol=1e-9)
+        root = beta_functions.find_root(miss, tuple(bracket), args, xatol=1e-24, fatol=1e-9)
         # Where a tail is too small to integrate, the bracket's outer end keeps the interval wide.
         gap = np.where(root.success, root.x, np.where(probability < 0.5, *bracket)).reshape(size)
         with np.errstate(over="ignore"):
@@ -107,7 +117,7 @@ def _moments(shapes: Floats, kind: Kind) -> tuple[Floats, Floats]:
     """The mean and variance, which are infinite where a divisor is too likely to be near zero."""
     a, b, c, d = shapes
     if kind == "difference":
-        first, second = distribution.moments(a, b), distribution.moments(c, d)
+        first, second = beta_functions.moments(a, b), beta_functions.moments(c, d)
         return first[0] - second[0], first[1] + second[1]
 
     def over(top: Floats, bottom: Floats) -> Floats:

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorwise.conjugate import confidence, distribution
-from priorwise.conjugate.batches import first_true
+from priorwise.conjugate import confidence
 from priorwise.conjugate.predictive import binomial_at_least, seed_count
 from priorwise.core import columns
 from priorwise.core.arrays import Counts, Floats
+from priorwise.core.batches import first_true
 from priorwise.core.errors import InputError
 from priorwise.core.options import fraction
 from priorwise.models.proportion import FLAT
+from priorwise.results import beta_functions
 from priorwise.results.beta import Beta, one_beta
 
 
@@ -24,7 +25,7 @@ def coverage(
     """The exact share of tests of `trials` seeds whose interval contains the true `p`.
 
     There is a row for each `p` (by default 0.001 to 0.999), and the columns are credible (the
-    equal-tailed interval under `prior`), clopper_pearson and wilson.
+    equal-tailed interval under `prior`), clopper_pearson and wilson, all at this `level`.
 
     >>> coverage(10, p=0.5).round(4).to_dict("records")
     [{'credible': 0.9785, 'clopper_pearson': 0.9785, 'wilson': 0.9785}]
@@ -34,7 +35,7 @@ def coverage(
 
     def credible(successes: Counts, trials: int, level: float) -> Floats:
         a, b = prior.alpha + successes, prior.beta + (trials - successes)
-        return distribution.equal_tailed(a, b, level)
+        return beta_functions.equal_tailed(a, b, level)
 
     methods: dict[str, Callable[..., Floats]] = {"credible": credible, **confidence.METHODS}
     table = {

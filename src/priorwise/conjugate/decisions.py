@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from priorwise.conjugate import distribution
-from priorwise.conjugate.batches import each_lot, first_true
 from priorwise.conjugate.exact import Exact, exact
 from priorwise.conjugate.predictive import at_least, binomial_at_least, reaches, seed_count
 from priorwise.conjugate.quadrature import BATCH, check_resolved
 from priorwise.core.arrays import Counts, Floats
+from priorwise.core.batches import each_lot, first_true
 from priorwise.core.columns import MAX_SEEDS
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import fraction, real
 from priorwise.models.proportion import FLAT, Proportion
+from priorwise.results import beta_functions
 from priorwise.results.beta import Beta, one_beta
 from priorwise.results.labels import describe
 
@@ -137,7 +137,7 @@ def _chance_precise(
 
     def wide(count: Counts) -> Any:
         a, b = prior.alpha + count, prior.beta + (trials - count)
-        lower, upper = distribution.equal_tailed(a, b, level)
+        lower, upper = beta_functions.equal_tailed(a, b, level)
         return upper - lower > 2 * margin
 
     widest = np.rint((trials + prior.beta - prior.alpha) / 2).clip(0, trials).astype(np.int64)

@@ -6,26 +6,27 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from priorwise.conjugate import confidence, distribution, quadrature
-from priorwise.conjugate.batches import distinct_counts, each_lot
+from priorwise.conjugate import confidence, quadrature
 from priorwise.conjugate.contrasts import Contrast
-from priorwise.conjugate.predictive import MAX_VALUES, Predictive, seed_count
+from priorwise.conjugate.predictive import Predictive, seed_count
 from priorwise.core.arrays import Counts, Floats, Positions
+from priorwise.core.batches import distinct_counts, each_lot
 from priorwise.core.display import View
-from priorwise.core.errors import InputError, listed, warn
-from priorwise.core.options import fraction, generator, one_of, whole
-from priorwise.models.proportion import Proportion, conflicts
+from priorwise.core.errors import InputError, listed
+from priorwise.core.options import fraction, one_of, whole
+from priorwise.core.words import SEEDS, Words
+from priorwise.models.proportion import Proportion, conflicts, new_count
 from priorwise.models.protocol import overrides_the_model
-from priorwise.results import labels as labelling
+from priorwise.results import beta_functions
 from priorwise.results.beta import Beta
+from priorwise.results.beta_estimate import BetaEstimate, summarise
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Estimate, Kind
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Exact(Estimate):
+class Exact(BetaEstimate):
     """The germination of each lot, given its counts and the prior.
 
     What belongs to a lot, such as `mle`, is a float for one lot and a Series for several.
@@ -34,6 +35,7 @@ class Exact(Estimate):
     successes: Counts
     trials: Counts
     prior: Beta
+    words: Words = SEEDS
 
     @property
     def posterior(self) -> Beta:
@@ -58,7 +60,7 @@ class Exact(Estimate):
     def log_evidence(self) -> float | pd.Series:
         """The log of `evidence`, which stays finite where that underflows."""
         a, b = self.prior.alpha, self.prior.beta
-        values = distribution.log_predictive(a, b, self.successes, self.trials)
+        values = beta_functions.log_predictive(a, b, self.successes, self.trials)
         return self._labelled(values, "log evidence")
 
     @property
@@ -86,7 +88,7 @@ class Exact(Estimate):
         *,
         method: Literal["clopper_pearson", "wilson"] = "clopper_pearson",
     ) -> pd.DataFrame:
-        """The frequentist interval, from the counts alone: columns mle, lower, upper and level."""
+        """The frequentist interval at this `level`, from the counts alone, by either `method`."""
         level = fraction(level, "level")
         limits = confidence.METHODS[one_of(method, "method", confidence.METHODS)]
         counts = self.successes.astype(float), self.trials.astype(float)
@@ -99,11 +101,12 @@ class Exact(Estimate):
 
         Series are matched to the lots by label, and arrays by position.
         """
-        further = Proportion(successes, trials)
+        further = Proportion(successes, trials, subjects=self.words.subjects)
+        lot = self.words.lot
         if len(further.lots) != len(self):
             raise InputError(
-                f"There are counts for {len(further.lots):,} of {len(self):,} lots. "
-                "Give one for each lot, with 0 of 0 for a lot that was not tested again."
+                f"There are counts for {len(further.lots):,} of {len(self):,} {lot}s. "
+                f"Give one for each {lot}, with 0 of 0 for any that was not tested again."
             )
         labelled = isinstance(successes, pd.Series) or isinstance(trials, pd.Series)
         order = _matched(self.labels, further.lots) if labelled else slice(None)
@@ -114,50 +117,28 @@ class Exact(Estimate):
         return updated
 
     def predict(self, *, trials: int, draws: int | None = None, seed: int | None = None) -> Any:
-        """How many of `trials` new seeds will germinate: exactly, or from `draws` simulations."""
+        """How many of `trials` new seeds will germinate, with a prediction interval.
+
+        The answer is exact, unless `draws` asks for so many simulations, which `seed` repeats.
+        """
         trials = seed_count(trials, "trials")
         a, b = self.shapes
-        name = f"successes in {trials:,} new trials"
+        name = new_count(self.words, trials)
         heading: dict[str, Any] = {"name": name, "labels": self.labels, "scale": "count"}
-        heading["notes"] = self.notes
+        heading |= {"notes": self.notes, "interval_kind": "prediction"}
+        prediction = Predictive(alpha=a, beta=b, trials=trials, **heading)
         if draws is None:
-            return Predictive(alpha=a, beta=b, trials=trials, **heading)
-        size = (1, whole(draws, "draws", least=2), len(self))
-        if size[1] * len(self) > MAX_VALUES:
-            raise InputError(
-                f"{draws:,} draws of {len(self):,} lots is above the limit of {MAX_VALUES:,} "
-                "values. Leave out draws= for the exact answer."
-            )
-        random = generator(seed)
-        return Draws(
-            draws=random.binomial(trials, random.beta(a, b, size)).astype(float), **heading
-        )
+            return prediction
+        counts = prediction.sample(whole(draws, "draws", least=2), seed=seed).to_numpy(dtype=float)
+        return Draws(draws=counts.reshape(1, -1, len(self)), **heading)
 
     def _summarise(self, level: float, interval: str) -> tuple[Floats, ...]:
-        if interval == "hdi":
-            self._warn_if_u_shaped()
-        shared_prior = np.size(self.prior.alpha) == 1
-        found = distinct_counts(self.successes, self.trials) if shared_prior else None
-        if found:
+        can_share = np.size(self.prior.alpha) == 1 and interval == "eti"
+        if found := can_share and distinct_counts(self.successes, self.trials):
             successes, trials, codes = found
             a, b = self.prior.alpha + successes, self.prior.beta + (trials - successes)
-            return tuple(column.take(codes) for column in _summary(a, b, level, interval))
-        return _summary(*self.shapes, level, interval)
-
-    def _warn_if_u_shaped(self) -> None:
-        a, b = self.shapes
-        if u_shaped := np.flatnonzero((a < 1) & (b < 1)).tolist():
-            warn(
-                f"{listed(labelling.describe(self.labels, lot) for lot in u_shaped)}: the density "
-                "is U-shaped, so its highest-density region is two pieces, one at each end. "
-                "This is the shortest single interval. Prefer interval='eti'."
-            )
-
-    def _above(self, threshold: float) -> Floats:
-        return each_lot(lambda a, b: special.betaincc(a, b, max(threshold, 0)), *self.shapes)
-
-    def _below(self, threshold: float) -> Floats:
-        return each_lot(lambda a, b: special.betainc(a, b, max(threshold, 0)), *self.shapes)
+            return tuple(column.take(codes) for column in summarise(a, b, level, interval))
+        return super()._summarise(level, interval)
 
     def _take(self, positions: Positions, **heading: Any) -> Estimate:
         prior = self.prior
@@ -170,7 +151,7 @@ class Exact(Estimate):
     def _compare(self, first: Positions, second: Positions, kind: Kind, **heading: Any) -> Estimate:
         a, b = self.shapes
         shapes = np.array([a[first], b[first], a[second], b[second]])
-        return Contrast(shapes=shapes, kind=kind, **heading)
+        return Contrast(shapes=shapes, lots=np.array([first, second]), kind=kind, **heading)
 
     def _best(self, lowest: bool) -> Floats:
         a, b = self.shapes
@@ -185,7 +166,7 @@ class Exact(Estimate):
                 f"p must be a number, or an array of numbers whose last axis is 1 or {len(self)} "
                 "long, for the lots. For one grid in every lot, give p[:, None]."
             ) from None
-        values = distribution.density(a, b, points) * area
+        values = beta_functions.density(a, b, points) * area
         return values if points.ndim else self._labelled(values, name)
 
     def formatted(self) -> pd.DataFrame:
@@ -215,9 +196,9 @@ def _(model: Proportion) -> Exact | None:
     if overrides_the_model(model):
         return None
     return Exact(
-        name="germination",
+        name=model.words.share,
         labels=model.lots,
-        scale="proportion",
+        words=model.words,
         successes=model.successes,
         trials=model.trials,
         prior=model.prior,
@@ -242,29 +223,16 @@ def exact(model: Proportion) -> Exact:
     return result
 
 
-def _summary(a: Floats, b: Floats, level: float, interval: str) -> tuple[Floats, ...]:
-    mean, variance = distribution.moments(a, b)
-    score = special.ndtri((1 - level) / 2)
-    # Beta(b, a) is the mirror image of Beta(a, b), so the two share their quantiles.
-    quantiles = partial(distribution.quantiles, scores=[[score], [0.0], [-score]])
-    z = each_lot(quantiles, np.minimum(a, b), np.maximum(a, b))
-    lower, median, upper = special.expit(np.where(a > b, -z[::-1], z))
-    if interval == "hdi":
-        shortest = partial(distribution.highest_density, level=level)
-        lower, upper = each_lot(shortest, a, b, batch=16_384)
-    return mean, np.sqrt(variance), median, lower, upper
-
-
 def _matched(lots: pd.Index, given: pd.Index) -> Positions:
     """The position in `given` of each lot."""
     if lots.equals(given):
         return np.arange(len(lots))
     if lots.has_duplicates or given.has_duplicates:
-        raise InputError("Some lots share a label, so give the counts in the order of the lots.")
+        raise InputError("Some rows share a label, so give the counts as arrays, in their order.")
     order = given.get_indexer(lots)
     if (order < 0).any():
         raise InputError(
-            f"There are no counts labelled {listed(lots[order < 0])}. Label them as the lots "
-            "are, or give arrays in the order of the lots."
+            f"There are no counts labelled {listed(lots[order < 0])}. Label them as the first "
+            "counts were, or give arrays in their order."
         )
     return order

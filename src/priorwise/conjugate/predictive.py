@@ -8,18 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from priorwise.conjugate import distribution
-from priorwise.conjugate.batches import each_lot, first_true
 from priorwise.conjugate.quadrature import BATCH, check_resolved, exceeds
 from priorwise.core import columns
 from priorwise.core.arrays import Counts, Floats, Positions
+from priorwise.core.batches import each_lot, first_true
 from priorwise.core.errors import InputError
 from priorwise.core.options import whole
-from priorwise.results.estimate import Estimate
+from priorwise.results import beta_functions
+from priorwise.results.estimate import MAX_VALUES, Estimate
 
 # Up to here, adding up every count's probability is quicker than integrating.
 MAX_SUMMED = 10_000
-MAX_VALUES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -48,7 +47,7 @@ class Predictive(Estimate):
         for start in range(0, size, step):
             part = counts[start : start + step, None]
             possible = np.minimum(part, self.trials)
-            log_mass = distribution.log_predictive(self.alpha, self.beta, possible, self.trials)
+            log_mass = beta_functions.log_predictive(self.alpha, self.beta, possible, self.trials)
             table[start : start + step] = np.exp(log_mass) * (part == possible)
         frame = pd.DataFrame(table, pd.Index(counts, name="count"), self.labels, copy=False)
         return frame.iloc[:, 0].rename("probability") if len(self) == 1 else frame
@@ -66,7 +65,7 @@ class Predictive(Estimate):
             return [quantile(0.5), quantile(tail), quantile(1 - tail)]
 
         check_resolved(level, "level")
-        mean, variance = distribution.moments(self.alpha, self.beta)
+        mean, variance = beta_functions.moments(self.alpha, self.beta)
         sd = np.sqrt(self.trials * variance * (self.alpha + self.beta + self.trials))
         return self.trials * mean, sd, *self._each_lot(limits, self.alpha, self.beta).astype(float)
 
@@ -76,6 +75,10 @@ class Predictive(Estimate):
 
     def _below(self, threshold: float) -> Floats:
         return self._at_most(np.ceil(threshold) - 1, self.alpha, self.beta)
+
+    def _sample(self, draws: int, rng: np.random.Generator) -> Floats:
+        shares = rng.beta(self.alpha, self.beta, (draws, len(self)))
+        return rng.binomial(self.trials, shares).astype(float)
 
     def _take(self, positions: Positions, **heading: Any) -> Estimate:
         alpha, beta = self.alpha[positions], self.beta[positions]
@@ -99,7 +102,7 @@ class Predictive(Estimate):
         if self.trials > MAX_SUMMED:
             return lambda k: at_least(b, a, self.trials - k, self.trials)
         every = np.arange(self.trials + 1)[:, None]
-        table = np.exp(distribution.log_predictive(a, b, every, self.trials)).cumsum(axis=0)
+        table = np.exp(beta_functions.log_predictive(a, b, every, self.trials)).cumsum(axis=0)
         table = np.vstack([np.zeros(len(a)), table / table[-1]])
         return lambda k: table[k + 1, np.arange(len(a))]
 
@@ -109,7 +112,7 @@ class Predictive(Estimate):
         """The fewest consecutive counts that hold `level`, placed where they hold the most."""
 
         def log_mass(k: Counts) -> Floats:
-            return distribution.log_predictive(a, b, np.minimum(k, self.trials), self.trials)
+            return beta_functions.log_predictive(a, b, np.minimum(k, self.trials), self.trials)
 
         def best_start(span: Counts) -> Counts:
             last = self.trials - span

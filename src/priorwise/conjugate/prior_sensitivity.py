@@ -21,7 +21,7 @@ class UnderPriors(Exact):
 
     def _compare(self, *_: Any, **heading: Any) -> NoReturn:
         raise InputError(
-            "These rows are the same seeds under different priors, not separate lots. "
+            "These rows are the same counts under different priors, not separate samples. "
             "Read them side by side, with summary() or above()."
         )
 
@@ -55,7 +55,7 @@ def prior_sensitivity(
     return UnderPriors(
         name=own.name,
         labels=labels,
-        scale=own.scale,
+        words=own.words,
         successes=own.successes.repeat(len(named)),
         trials=own.trials.repeat(len(named)),
         prior=Beta(

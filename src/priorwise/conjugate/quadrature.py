@@ -10,9 +10,9 @@ import numpy as np
 import scipy
 from scipy import special
 
-from priorwise.conjugate import distribution
 from priorwise.core.arrays import Floats, distinct
 from priorwise.core.errors import InputError
+from priorwise.results import beta_functions
 from priorwise.results.estimate import Kind
 
 # Lots to integrate at once. Each has a hundred or so nodes.
@@ -50,7 +50,7 @@ def highest(a: Floats, b: Floats) -> Floats:
     examples, codes = distinct([a, b], len(a))
     a, b = a[examples], b[examples]
     copies, chances = np.bincount(codes), np.zeros(len(a))
-    bottom, top = distribution.quantiles(a, b, [[-8.0], [8.0]])
+    bottom, top = beta_functions.quantiles(a, b, [[-8.0], [8.0]])
     rivals = np.flatnonzero(top > bottom.max())
     floor = _floor(a[rivals], b[rivals], copies[rivals], bottom.max(), top.max())
     rivals = rivals[top[rivals] > floor]
@@ -58,15 +58,15 @@ def highest(a: Floats, b: Floats) -> Floats:
 
     # The highest of many is narrower than any one, hence the fine steps. Rounding each quantile
     # to a power of two near its own step lets similar lots share their panels.
-    marks = distribution.quantiles(a, b, np.arange(-8, 8.1, 0.5)[:, None])
+    marks = beta_functions.quantiles(a, b, np.arange(-8, 8.1, 0.5)[:, None])
     steps = 2 ** np.floor(np.log2(np.gradient(marks, axis=0)))
     edges = np.unique(np.append(np.round(marks / steps) * steps, _BENDS).clip(floor, top.max()))
     edges = np.unique([floor, *edges])
-    peak = distribution.log_peak(a, b)
+    peak = beta_functions.log_peak(a, b)
     for z, weights in zip(*_gauss(edges[:-1], edges[1:]), strict=True):
-        log_below = np.log(distribution.cdf(a, b, np.repeat(z[:, None], len(a), axis=1)))
+        log_below = np.log(beta_functions.cdf(a, b, np.repeat(z[:, None], len(a), axis=1)))
         others_below = (log_below @ copies)[:, None] - log_below
-        log_density = peak + distribution.log_below_peak(a, b, z[:, None])
+        log_density = peak + beta_functions.log_below_peak(a, b, z[:, None])
         chances[rivals] += weights @ np.exp(log_density + others_below)
     return chances[codes] / (chances[rivals] @ copies)
 
@@ -75,7 +75,7 @@ def _floor(a: Floats, b: Floats, copies: Any, low: float, high: float) -> float:
     """The logit below which the highest of the lots has no chance (1e-14) of lying."""
 
     def excess(z: float) -> float:
-        return np.log(distribution.cdf(a, b, np.full(len(a), z))) @ copies - np.log(1e-14)
+        return np.log(beta_functions.cdf(a, b, np.full(len(a), z))) @ copies - np.log(1e-14)
 
     return scipy.optimize.brentq(excess, low, high, maxiter=500)
 
@@ -90,8 +90,8 @@ def _leads(shapes: Floats, gap: Floats, kind: Kind) -> Floats:
     """
     a, b, c, d = shapes
     x_shift, x_bend, y_shift, y_bend = _path(gap, kind)
-    x_marks = distribution.quantiles(a, b, _SCORES) - x_shift
-    y_marks = y_shift - distribution.quantiles(c, d, _SCORES)
+    x_marks = beta_functions.quantiles(a, b, _SCORES) - x_shift
+    y_marks = y_shift - beta_functions.quantiles(c, d, _SCORES)
     x_marks, y_marks = _log_minus(x_marks, x_bend), -_log_minus(y_marks, y_bend)
     start, stop = np.maximum(x_marks[0], y_marks[0]), x_marks[-1]
     start, stop = np.where(start < stop, [start, stop], 0.0)
@@ -104,9 +104,9 @@ def _leads(shapes: Floats, gap: Floats, kind: Kind) -> Floats:
     w, weights = _gauss(edges[lot, panel], edges[lot, panel + 1])
     at = lot[:, None]
     x, y = np.logaddexp(w, x_bend[at]), y_shift[at] - np.logaddexp(-w, y_bend[at])
-    log_density = distribution.log_below_peak(a[at], b[at], x + x_shift[at]) + (w - x)
-    log_density += distribution.log_peak(a, b)[at]
-    areas = (weights * np.exp(log_density) * distribution.cdf(c[at], d[at], y)).sum(axis=1)
+    log_density = beta_functions.log_below_peak(a[at], b[at], x + x_shift[at]) + (w - x)
+    log_density += beta_functions.log_peak(a, b)[at]
+    areas = (weights * np.exp(log_density) * beta_functions.cdf(c[at], d[at], y)).sum(axis=1)
     return np.bincount(lot, areas, len(a)).astype(float)
 
 

@@ -84,7 +84,11 @@ def refuse(values: pd.Series, wrong: Any, problem: str, advice: str) -> None:
     value = values[wrong].iloc[:1].tolist()[0]
     found = "is missing" if pd.isna(value) else f"is {value!r}, which {problem}"
     first = " (the first of these)" if wrong.sum() > 1 and not pd.isna(value) else ""
-    raise InputError(f"{name_rows(values, wrong)}: {values.name}{first} {found}. {advice}")
+    is_one_number = values.index.equals(pd.RangeIndex(1)) and not (
+        values.index.name or values.attrs
+    )
+    place = "" if is_one_number else f"{name_rows(values, wrong)}: "
+    raise InputError(f"{place}{values.name}{first} {found}. {advice}")
 
 
 def complete(values: pd.Series) -> pd.Series:
@@ -120,32 +124,31 @@ def outcomes(values: pd.Series) -> Counts:
     """One seed a row, as 1 or 0, from 1/0, yes/no, y/n or true/false in any case."""
     codes, labels = pd.factorize(complete(tidied(values)))
     result = np.array([_OUTCOMES.get(cells.folded(label), -1) for label in labels], np.int64)[codes]
-    advice = "With one row per seed give 1/0, yes/no or true/false. For counts, give trials= too."
+    advice = "With one row for each, give 1/0, yes/no or true/false. For counts, give trials= too."
     refuse(values, result < 0, "is not a yes or a no", advice)
     return result
 
 
-def counts(values: pd.Series) -> Counts:
-    """`values` as numbers of seeds."""
+def counts(values: pd.Series, subjects: str = "seeds") -> Counts:
+    """`values` as numbers of `subjects`."""
     given = numbers(values)
     # A count computed as 0.29 * 100 misses 29 by rounding error alone.
     rounded = np.rint(given)
-    advice = "Give the number of seeds, not a proportion or a percentage."
+    advice = f"Give the number of {subjects}, not a proportion or a percentage."
     refuse(values, np.abs(given - rounded) > 1e-9, "is not a whole number", advice)
-    refuse(values, rounded < 0, "is negative", "Give the number of seeds.")
+    refuse(values, rounded < 0, "is negative", f"Give the number of {subjects}.")
     refuse(values, rounded > MAX_SEEDS, f"is above the limit of {MAX_SEEDS:,}", "Check it.")
     return rounded.astype(np.int64)
 
 
-def successes_and_trials(successes: pd.Series, trials: pd.Series) -> tuple[Counts, Counts]:
+def successes_and_trials(
+    successes: pd.Series, trials: pd.Series, subjects: str = "seeds"
+) -> tuple[Counts, Counts]:
     """Both columns as counts, with no more successes than trials in any row."""
-    germinated, sown = counts(successes), counts(trials)
+    germinated, sown = counts(successes, subjects), counts(trials, subjects)
     # Whole percentages look like counts, and would be taken for more seeds than were sown.
     if _PERCENT.search(str(successes.name)):
-        advice = (
-            "Give the numbers of seeds that germinated and were sown. If these are numbers of "
-            "seeds, rename the column."
-        )
+        advice = f"Give the numbers of {subjects}. If these are such numbers, rename the column."
         refuse(successes, germinated > 0, "is headed as a percentage", advice)
     excess = germinated > sown
     if excess.any():

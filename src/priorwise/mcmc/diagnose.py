@@ -12,6 +12,7 @@ from priorwise.chains import convergence
 from priorwise.chains.convergence import MAX_RHAT, MIN_ESS
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed
+from priorwise.mcmc.advice import Advice, advice_for
 from priorwise.mcmc.fit import Fit, fingerprint, posterior
 from priorwise.models.custom.variables import entry_labels, entry_names
 from priorwise.models.protocol import is_reusable
@@ -20,6 +21,8 @@ from priorwise.results.verbs import diagnose
 
 MIN_BFMI = 0.3
 MAX_AT_DEPTH = 0.01
+# Above this R-hat, a longer run alone seldom brings the chains together.
+_FAR_APART = 1.1
 
 # The table that `sample` worked out is kept, with a hash that shows if the draws have changed.
 _TABLES: WeakKeyDictionary[Fit, tuple[bytes, pd.DataFrame]] = WeakKeyDictionary()
@@ -31,7 +34,8 @@ def _(fit: Fit) -> Check:
     digest = fingerprint(fit)
     if fit not in _TABLES or _TABLES[fit][0] != digest:
         _TABLES[fit] = digest, _mixing(names, draws, any_kind=not is_reusable(fit.model))
-    return _verdict(_TABLES[fit][1], names, fit.idata["sample_stats"], chains=draws.shape[1])
+    advice = advice_for(fit.model, fit.settings)
+    return _verdict(_TABLES[fit][1], names, fit.idata["sample_stats"], draws.shape[1], advice)
 
 
 @diagnose.register(object)
@@ -46,10 +50,14 @@ def _(sampled: Any) -> Check:
     # PyMC ends the names of its unconstrained variables with two underscores.
     names, draws = _entries(posterior, [n for n in posterior.data_vars if not n.endswith("__")])
     table = _mixing(names, draws, any_kind=True)
-    return _verdict(table, names, getattr(sampled, "sample_stats", {}), chains=draws.shape[1])
+    return _verdict(
+        table, names, getattr(sampled, "sample_stats", {}), draws.shape[1], advice_for()
+    )
 
 
-def _verdict(mixing: pd.DataFrame, names: list[str], statistics: Any, chains: int) -> Check:
+def _verdict(
+    mixing: pd.DataFrame, names: list[str], statistics: Any, chains: int, advice: Advice
+) -> Check:
     from arviz_stats.base import array_stats
 
     table, notes = mixing.copy(), []
@@ -67,7 +75,7 @@ def _verdict(mixing: pd.DataFrame, names: list[str], statistics: Any, chains: in
     if len(table) < len(names):
         constant = pd.Index(names).difference(table.index, sort=False)
         notes.append(f"Left out, as the same in every draw: {listed(constant)}.")
-    failures = list(_failures(table, chains))
+    failures = list(_messages(table, chains, advice))
     return Check("Sampler diagnosis", not failures, table, (*failures, *notes))
 
 
@@ -119,41 +127,41 @@ def _mixing(names: list[str], draws: Floats, *, any_kind: bool) -> pd.DataFrame:
     return table
 
 
-def _failures(table: pd.DataFrame, chains: int) -> Iterator[str]:
-    run = table.iloc[0]
+def _messages(table: pd.DataFrame, chains: int, advice: Advice) -> Iterator[str]:
+    """Each failure, with what to try unless an earlier one has said that."""
+    given = set()
+    for failure, remedy in _failures(table, chains, advice):
+        yield failure if remedy in given else f"{failure} {remedy}"
+        given.add(remedy)
+
+
+def _failures(table: pd.DataFrame, chains: int, advice: Advice) -> Iterator[tuple[str, str]]:
+    run, r_hat = table.iloc[0], table["r_hat"].max()
+    # Divergences also keep chains apart, so they are the thing to mend.
+    to_mix = advice.diverged if run.get("divergences") else advice.apart
+    if not r_hat > _FAR_APART:
+        to_mix = "Try more draws=."
     stuck = table[["ess_bulk", "ess_tail", "mcse"]].isna().any(axis=1)
     if stuck.any():
-        yield (
-            f"The draws of {listed(table.index[stuck])} are stuck on one value, or not numbers. "
-            "A prior that piles up at 0% or 100% does this: use a milder one."
-        )
+        names = listed(table.index[stuck])
+        yield f"The draws of {names} are stuck on one value, or not numbers.", advice.stuck
     apart = ~stuck & ~(table["r_hat"] <= MAX_RHAT)
     if chains < 2:
-        yield "R-hat needs at least two chains. Sample again with chains=4."
+        yield "R-hat needs at least two chains.", "Sample again with chains=4."
     elif apart.any():
-        yield (
-            f"The chains disagree about {listed(table.index[apart])} (R-hat up to "
-            f"{table['r_hat'].max():.3f}, above {MAX_RHAT}). Try more draws= and tune=."
-        )
+        evidence = f"R-hat up to {r_hat:.3f}, above {MAX_RHAT}"
+        yield f"The chains disagree about {listed(table.index[apart])} ({evidence}).", to_mix
     ess = table[["ess_bulk", "ess_tail"]].min(axis=1)
-    few = ess < MIN_ESS
-    if few.any():
-        yield (
-            f"There are too few effective draws of {listed(table.index[few])} (as few as "
-            f"{ess.min():.0f}, under {MIN_ESS}). Try more draws=."
-        )
-    if run.get("divergences"):
-        yield (
-            f"{run['divergences']:.0f} draws diverged, so part of the posterior may be missed. "
-            "Try target_accept=0.999, a simpler model or a firmer prior."
-        )
-    if not run.get("at_max_depth", 0) <= MAX_AT_DEPTH:
-        yield (
-            f"{run['at_max_depth']:.0%} of draws reached the greatest tree depth, so the sampler "
-            "moved slowly. Try more tune=, or drop terms that the data can hardly tell apart."
-        )
+    if (ess < MIN_ESS).any():
+        names = listed(table.index[ess < MIN_ESS])
+        evidence = f"as few as {ess.min():.0f}, under {MIN_ESS}"
+        yield f"There are too few effective draws of {names} ({evidence}).", to_mix
+    if count := run.get("divergences"):
+        failure = f"{count:.0f} draws diverged, so part of the posterior may be missed."
+        yield failure, advice.diverged
+    if not (share := run.get("at_max_depth", 0)) <= MAX_AT_DEPTH:
+        failure = f"{share:.0%} of draws reached the greatest tree depth, so the sampler was slow."
+        yield failure, advice.slow
     if not run.get("bfmi", 1) >= MIN_BFMI:
-        yield (
-            f"The energy mixes poorly (BFMI {run['bfmi']:.2f}, under {MIN_BFMI}), so the tails "
-            "may be missed. Try a firmer prior on the variation."
-        )
+        evidence = f"BFMI {run['bfmi']:.2f}, under {MIN_BFMI}"
+        yield f"The energy mixes poorly ({evidence}), so the tails may be missed.", advice.diverged

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -35,7 +35,10 @@ class Fit(Displayed):
     versions: Mapping[str, str]
 
     def estimate(self, quantity: str | None = None, **options: Any) -> Draws:
-        """A quantity of the model, for each level of `by=` and each value in `at=`.
+        """A `quantity` of the model, for each level of `by=` and each value in `at=`.
+
+        By default `by=` is every factor, and covariates are at their mean. An answer that is
+        simulated repeats, unless given another `seed=`.
 
         Trial: "germination" (the default), "crossing" with `share=`, `of=` and `direction=`,
         "optimum", "Ki", "sigma", "ceiling", "floor", "new_group", "coefficients" or "variation".
@@ -51,21 +54,25 @@ class Fit(Displayed):
         Your own PyMC model: the name of any of its variables. By default, all of them.
         """
         named: dict[str, Any] = {} if quantity is None else {"quantity": quantity}
-        return self._answer(self.model.estimate, "estimate", **named, **options)
+        answer = self._answer(self.model.estimate, "estimate", **named, **options)
+        return replace(answer, interval_kind="prediction") if quantity == "new_group" else answer
 
     def predict(self, **options: Any) -> Draws:
-        """How many of `trials=` seeds will germinate in a new dish. It takes `by=` and `at=`.
+        """How many of `trials=` seeds will germinate in a new dish, with a prediction interval.
 
+        It takes `by=`, `at=` and `seed=` as `estimate` does, and for counts over time, `time=`.
         For your own PyMC model it takes no options, and predicts the observed variables.
         """
         model = able_to(self.model, Replicates, "predict")
-        return self._answer(model.predict, "predict", **options)
+        answer = self._answer(model.predict, "predict", **options)
+        return replace(answer, interval_kind="prediction")
 
     def to_arviz(self, *, seed: int | None = None) -> Any:
         """The fit in the installed ArviZ's own container, named as in `model.to_pymc()`.
 
         It has the posterior and the prior, the predictions of each, the log-likelihood, the
         sampler's statistics and the data. ArviZ's and PyMC's functions take it as it is.
+        Its simulations repeat, unless given another `seed`.
         """
         from priorwise.mcmc.to_arviz import to_arviz
 

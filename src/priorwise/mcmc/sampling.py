@@ -16,6 +16,7 @@ from priorwise.core import interrupts
 from priorwise.core import progress as display
 from priorwise.core.errors import InputError, warn
 from priorwise.core.options import flag, fraction, whole
+from priorwise.mcmc.advice import HIGHEST_TARGET, TUNE
 from priorwise.mcmc.diagnose import MAX_AT_DEPTH, needs_only_more_draws
 from priorwise.mcmc.fit import Fit
 from priorwise.mcmc.routes import Route, route_of
@@ -24,7 +25,7 @@ from priorwise.models.protocol import Model, Replicates
 from priorwise.results.verbs import diagnose, ppc
 
 # A run that fails is repeated with the next of these, as a user would be advised to do.
-TARGETS = (0.8, 0.95, 0.99)
+TARGETS = (0.8, 0.95, HIGHEST_TARGET)
 DRAWS = (1000, 2000, 4000)
 MAX_VALUES = 250_000_000
 MAX_CHAINS = 64
@@ -34,7 +35,7 @@ def sample(
     model: Any,
     *,
     draws: int | None = None,
-    tune: int = 500,
+    tune: int = TUNE,
     chains: int = 4,
     seed: int | None = None,
     target_accept: float | None = None,
@@ -44,7 +45,8 @@ def sample(
 
     The same `seed` gives the same draws. Without one, `fit.settings` has the seed that was used.
     Unless you set them, `target_accept` rises from 0.8 to 0.99 while there are divergences, and
-    `draws` per chain from 1,000 to 4,000 while the chains have not mixed.
+    `draws` per chain from 1,000 to 4,000 while the chains have not mixed. Each of the `chains`
+    first takes `tune` steps to settle, which are not kept. A long run shows its `progress`.
 
     >>> import priorwise as pw
     >>> fit = pw.sample(pw.Proportion(7, 10, prior=pw.Beta(2, 2)), seed=1)

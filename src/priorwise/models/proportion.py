@@ -13,10 +13,12 @@ from priorwise.core.arrays import Counts, Floats
 from priorwise.core.display import Displayed, View
 from priorwise.core.errors import InputError
 from priorwise.core.options import one_of, whole
-from priorwise.models.protocol import Picture, Posterior, Statistic
+from priorwise.core.words import Words
+from priorwise.models.protocol import Picture, Posterior, Statistic, Study
 from priorwise.models.records import labels_from_record, labels_record
 from priorwise.results.beta import Beta
 from priorwise.results.draws import Draws
+from priorwise.results.labels import is_bare
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -31,22 +33,42 @@ _WEAK_PRIOR = 4
 class Proportion(Displayed):
     """`successes` of `trials` seeds germinated. Give arrays or Series for many lots at once.
 
+    The `prior` is flat unless given. For things other than seeds, `outcome` and `subjects` are the
+    words that results use, as in `outcome="infected", subjects="frogs"`.
+
     >>> Proportion(7, 10, prior=Beta(2, 2)).trials
     array([10])
     """
 
-    def __init__(self, successes: Any, trials: Any, *, prior: Beta = FLAT) -> None:
-        self.lots = _lots(successes, trials)
+    if_sampling_fails = "A prior that piles up at 0% or 100% does this: use a milder one."
+
+    def __init__(
+        self,
+        successes: Any,
+        trials: Any,
+        *,
+        prior: Beta = FLAT,
+        outcome: str = "germinated",
+        subjects: str | None = None,
+    ) -> None:
+        self.words = words = Words.of(outcome, subjects)
+        self.lots = _lots(successes, trials, words.lot)
         self.successes, self.trials = columns.successes_and_trials(
-            _per_lot(successes, "successes", self.lots), _per_lot(trials, "trials", self.lots)
+            _per_lot(successes, "successes", self.lots),
+            _per_lot(trials, "trials", self.lots),
+            words.subjects,
         )
         self.successes.flags.writeable = self.trials.flags.writeable = False
         if not isinstance(prior, Beta):
             raise InputError(f"prior is {prior!r}. Give a Beta, such as pw.Beta(2, 2).")
         if np.size(prior.alpha) not in (1, len(self.lots)):
-            raise InputError(f"There are {np.size(prior.alpha)} priors for {len(self.lots)} lots.")
+            raise InputError(
+                f"There are {np.size(prior.alpha)} priors for {len(self.lots)} {words.lot}s."
+            )
         if prior.labels is not None and not prior.labels.equals(self.lots):
-            raise InputError("The priors are not labelled as the lots are, in the same order.")
+            raise InputError(
+                f"The priors are not labelled as the {words.lot}s are, in the same order."
+            )
         self.prior = prior
 
     @classmethod
@@ -58,19 +80,25 @@ class Proportion(Displayed):
         trials: str,
         lot: str | None = None,
         prior: Beta = FLAT,
+        outcome: str = "germinated",
+        subjects: str | None = None,
     ) -> "Proportion":
-        """One lot for each row of `data`, named by the column `lot` or else numbered from 1."""
-        data = columns.as_pandas(data)
+        """One lot for each row of `data`, named by the column `lot` or else numbered from 1.
+
+        `successes` and `trials` name columns. `prior`, `outcome` and `subjects` are as usual.
+        """
+        data, words = columns.as_pandas(data), Words.of(outcome, subjects)
         counts = columns.successes_and_trials(
-            columns.column(data, successes), columns.column(data, trials)
+            columns.column(data, successes), columns.column(data, trials), words.subjects
         )
-        lots: pd.Index = pd.RangeIndex(1, len(data) + 1, name="lot")
+        lots: pd.Index = pd.RangeIndex(1, len(data) + 1, name=words.lot)
         if lot is not None:
             names = columns.column(data, lot)
             lots = pd.Index(np.asarray(columns.factor(names)), name=lot)
-            advice = "Give each lot one row. For replicate dishes, use pw.Trial."
+            advice = f"Give each {words.lot} one row. For replicates, use pw.Trial."
             columns.refuse(names, lots.duplicated(), "is used twice", advice)
-        return cls(pd.Series(counts[0], lots), counts[1], prior=prior)
+        labelled = pd.Series(counts[0], lots)
+        return cls(labelled, counts[1], prior=prior, outcome=outcome, subjects=subjects)
 
     def to_pymc(self) -> "pm.Model":
         """The model in PyMC."""
@@ -118,14 +146,14 @@ class Proportion(Displayed):
     def estimate(
         self, draws: Posterior, rng: np.random.Generator, /, *, quantity: str = "germination"
     ) -> Draws:
-        one_of(quantity, "quantity", ["germination"])
-        notes = conflicts(self.prior, self.successes, self.trials)
-        values = draws["p"]
-        return Draws(name=quantity, labels=self.lots, scale="proportion", draws=values, notes=notes)
+        if quantity != self.words.outcome:
+            one_of(quantity, "quantity", ["germination"])
+        name, notes = self.words.share, conflicts(self.prior, self.successes, self.trials)
+        return Draws(name=name, labels=self.lots, scale="proportion", draws=draws["p"], notes=notes)
 
     def predict(self, draws: Posterior, rng: np.random.Generator, /, *, trials: int) -> Draws:
         counts = rng.binomial(whole(trials, "trials", least=1), draws["p"]).astype(float)
-        name = f"successes in {trials:,} new trials"
+        name = new_count(self.words, trials)
         return Draws(name=name, labels=self.lots, scale="count", draws=counts)
 
     def answers(self, draws: Posterior, rng: np.random.Generator) -> list[Draws]:
@@ -134,7 +162,11 @@ class Proportion(Displayed):
     def picture(self, draws: Posterior, rng: np.random.Generator, /) -> Picture:
         sown = self.trials > 0
         shares = {"share": self.successes[sown] / self.trials[sown]}
-        return Picture(self.estimate(draws, rng), pd.DataFrame(shares, self.lots[sown]))
+        observed = pd.DataFrame(shares, self.lots[sown])
+        return Picture(self.estimate(draws, rng), observed, words=self.words)
+
+    def study(self) -> Study:
+        return study_of_lots(self.words, self.lots, self.successes, self.trials)
 
     def observations(self) -> pd.DataFrame:
         return pd.DataFrame({"count": self.successes, "trials": self.trials}, self.lots)
@@ -143,7 +175,9 @@ class Proportion(Displayed):
         return rng.binomial(self.trials, draws["p"])
 
     def statistics(self, draws: Posterior) -> list[Statistic]:
-        lots = [f"lot {lot}" for lot in self.coords()["lot"]]
+        lots = [f"{self.words.lot} {lot}" for lot in self.coords()["lot"]]
+        if is_bare(self.lots):
+            lots = ["all"]
         advice = "The prior and the counts disagree. Check both, or use a weaker prior."
         return [Statistic("successes", lots, lambda counts: 1.0 * counts, advice, "count")]
 
@@ -154,7 +188,7 @@ class Proportion(Displayed):
         return values, (self.trials > 0).astype(np.int64)
 
     def describe(self) -> list[str]:
-        return [f"Each lot's count is binomial, with the prior {self.prior} on its germination."]
+        return [in_words(self.words, self.prior, len(self.lots))]
 
     def record(self) -> dict[str, Any]:
         return {
@@ -163,16 +197,39 @@ class Proportion(Displayed):
             "successes": self.successes.tolist(),
             "trials": self.trials.tolist(),
             "prior": np.array([self.prior.alpha, self.prior.beta]).tolist(),
+            "words": {"outcome": self.words.outcome, "subjects": self.words.subjects},
         }
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
         successes = pd.Series(record["successes"], labels_from_record(record["lots"]))
-        return cls(successes, record["trials"], prior=Beta(*record["prior"]))
+        return cls(
+            successes, record["trials"], prior=Beta(*record["prior"]), **record.get("words", {})
+        )
 
     def view(self) -> View:
+        title = f"Proportion with the prior {self.prior}"
+        if is_bare(self.lots):
+            return View(f"{title}: {self.words.counted(self.successes[0], self.trials[0])}")
         table = pd.DataFrame({"successes": self.successes, "trials": self.trials}, self.lots)
-        return View(f"Proportion with the prior {self.prior}", table)
+        return View(title, table)
+
+
+def in_words(words: Words, prior: Beta, lots: int) -> str:
+    """The model, in a sentence."""
+    whose = "The" if lots == 1 else f"Each {words.lot}'s"
+    return f"{whose} count is binomial, with the prior {prior} on {words.the_share}."
+
+
+def study_of_lots(words: Words, lots: pd.Index, successes: Counts, trials: Counts) -> Study:
+    several = f", in {len(lots):,} {words.lot}s" if len(lots) > 1 else ""
+    sample = f"{words.counted(successes.sum(), trials.sum())}{several}."
+    return Study(words, sample, [], list(lots.names))
+
+
+def new_count(words: Words, trials: int) -> str:
+    """The name of a prediction."""
+    return f"{words.outcome} among {trials:,} new {words.subjects}"
 
 
 def conflicts(prior: Beta, successes: Counts, trials: Counts) -> dict[int, str]:
@@ -195,7 +252,7 @@ def conflicts(prior: Beta, successes: Counts, trials: Counts) -> dict[int, str]:
     return dict.fromkeys(lots.tolist(), note)
 
 
-def _lots(successes: Any, trials: Any) -> pd.Index:
+def _lots(successes: Any, trials: Any, lot: str) -> pd.Index:
     """The labels of the lots: those of a Series, or else 0, 1, 2..."""
     lengths = set()
     for name, values in (("successes", successes), ("trials", trials)):
@@ -205,14 +262,14 @@ def _lots(successes: Any, trials: Any) -> pd.Index:
             shape = (0,)
         if len(shape) > 1 or shape == (0,) or isinstance(values, dict | set):
             raise InputError(
-                f"{name} must be one count, or a list or Series with one for each lot."
+                f"{name} must be one count, or a list or Series with one for each {lot}."
             )
         lengths.update(shape)
     if len(lengths) > 1:
         raise InputError(f"There are {len(successes)} successes but {len(trials)} trials.")
     indexes = [values.index for values in (successes, trials) if isinstance(values, pd.Series)]
     if not indexes:
-        return pd.RangeIndex(max(lengths, default=1), name="lot")
+        return pd.RangeIndex(lengths.pop(), name=lot) if lengths else pd.RangeIndex(1)
     if not indexes[0].equals(indexes[-1]):
         raise InputError(
             "successes and trials are labelled differently, or in another order. "

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priorwise.core.arrays import Counts, Floats
+from priorwise.core.words import SEEDS, Words
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Scale
 
@@ -50,13 +51,26 @@ class Picture(NamedTuple):
     """Estimates beside the data. `observed` is labelled like `estimate`, with a `share` column.
 
     With an `axis`, that label is numeric and the estimates form curves along it. If `observed`
-    has a `dish` column, each dish's shares are a running total.
+    has a `dish` column, each dish's shares are a running total. The labels named in `groups` have
+    no order, even if they are numbers.
     """
 
     estimate: Draws
     observed: pd.DataFrame
     axis: str | None = None
     unit: str = ""
+    is_logged: bool = False
+    groups: Sequence[Any] = ()
+    words: Words = SEEDS
+
+
+class Study(NamedTuple):
+    """What was counted, in sentences, and the `factors` whose levels are worth comparing."""
+
+    words: Words
+    sample: str
+    design: list[str]
+    factors: list[Any]
 
 
 @runtime_checkable
@@ -127,6 +141,28 @@ class Drawn(Protocol):
     def picture(
         self, draws: Posterior, rng: np.random.Generator, /, *arguments: Any, **options: Any
     ) -> Picture: ...
+
+
+@runtime_checkable
+class Designed(Protocol):
+    """What `report` needs to give the design, and the differences between treatments."""
+
+    def study(self) -> Study: ...
+
+
+@runtime_checkable
+class Curved(Protocol):
+    """What `report` needs to say where a curve crosses a level."""
+
+    def crossings(self, draws: Posterior, rng: np.random.Generator, share: float) -> list[Draws]:
+        """Where the curve along each covariate passes `share`."""
+
+
+@runtime_checkable
+class Advises(Protocol):
+    """What `diagnose` needs of a model that has one likely cause for any failure."""
+
+    if_sampling_fails: str
 
 
 @runtime_checkable

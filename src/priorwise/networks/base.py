@@ -103,11 +103,12 @@ class NetworkBase(Displayed):
 
     def view(self) -> View:
         tables = self.tables.values()
+        shown = {name: node.shown for name, node in self.labels.nodes.items()}
         table = pd.DataFrame(
             {
                 "title": [table.title for table in tables],
                 "kind": [table.kind for table in tables],
-                "states": [listed(table.states, most=5) for table in tables],
+                "states": [listed(shown.get(name, ()), most=5) for name in self.nodes],
                 "parents": [listed(table.parents, most=5) for table in tables],
             },
             self.nodes,

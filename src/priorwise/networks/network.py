@@ -33,7 +33,8 @@ class Network(NetworkBase):
 
     `findings` are those saved with it, and apply only when passed as `given=net.findings`. In
     `given`, a node is its name or title, and a finding is a state, a number (for a numeric node),
-    a list of possible states, or a likelihood as {state: weight}.
+    a list of possible states, or a likelihood as {state: weight}. The `title` and `description`
+    are for pictures and reports, and `training` is the record that `pw.learn` makes.
 
     >>> from priorwise import Table
     >>> net = Network([
@@ -58,6 +59,7 @@ class Network(NetworkBase):
 
         A node has its `states`, or those in its column of `cases`. Measurements are cut into `bins`
         with about as many cases each, or by {node: a number of bins, or the numbers to cut at}.
+        `title` is the network's own.
         """
         return cls(from_arcs(arcs, states, cases, bins), title=title)
 
@@ -83,7 +85,10 @@ class Network(NetworkBase):
         return pgmpy_model.to_pgmpy(self)
 
     def probability(self, event: Mapping[str, Any], given: Given = None) -> float:
-        """The probability that every node in `event` has that state (or one of those states)."""
+        """The probability that every node in `event` has that state (or one of those states).
+
+        It is conditional on any findings in `given`.
+        """
         return queries.probability(self, event, given)
 
     def query(
@@ -93,19 +98,22 @@ class Network(NetworkBase):
         *,
         engine: Literal["priorwise", "pgmpy"] = "priorwise",
     ) -> pd.Series:
-        """The probability of each state of a node, or the joint of a list of nodes."""
+        """The probability of each state of a node, or the joint of a list of nodes.
+
+        `given` holds findings, as {node: state}. `engine="pgmpy"` answers by that library.
+        """
         return queries.query(self, target, given, engine)
 
     def beliefs(self, given: Given = None, *, nodes: Nodes | None = None) -> queries.Beliefs:
-        """A mapping from every node that has states (or each of `nodes`) to its probabilities."""
+        """A mapping from every node (or each of `nodes`) to its probabilities, `given` findings."""
         return queries.beliefs(self, given, nodes)
 
     def moments(self, target: str, given: Given = None) -> pd.Series:
-        """The mean and SD of a numeric node."""
+        """The mean and SD of a numeric node, `given` any findings."""
         return queries.moments(self, target, given)
 
     def odds(self, target: str, state: Any, against: Any, given: Given = None) -> Odds:
-        """The odds of `state` to `against`, with the factor that each finding contributes."""
+        """The odds of `state` to `against`, with the factor for each finding in `given`."""
         return odds(self, target, state, against, given)
 
     def independent(self, first: Nodes, second: Nodes, given: Nodes | Given = None) -> bool:
@@ -129,10 +137,11 @@ class Network(NetworkBase):
         return predict(self, target, cases, given, ignore)
 
     def estimate(self, target: str, given: Given = None, **options: Any) -> Estimate:
-        """A query with credible intervals, from the uncertainty in the tables.
+        """A query, `given` any findings, with credible intervals from the tables' uncertainty.
 
         `scenarios` and `intervene` are as for `pw.scenarios`, and `experience` as for `pw.learn`.
         `draws` and `seed` set the sampling, or `posterior` gives PyMC's draws from `to_pymc()`.
+        `progress=False` hides the bar of a long run.
         """
         check_options(options, estimate, "estimate")
         return estimate(self, target, given=given, **options)

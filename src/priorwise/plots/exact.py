@@ -7,22 +7,29 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy import special
 
-from priorwise.conjugate import distribution
 from priorwise.conjugate.exact import Exact
 from priorwise.conjugate.predictive import Predictive
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
-from priorwise.core.options import one_of
-from priorwise.plots import style
-from priorwise.plots.dispatch import plot
+from priorwise.core.options import check_options, one_of
+from priorwise.plots import dispatch, style
 from priorwise.plots.intervals import Interval, interval_name, intervals, row_labels
+from priorwise.results import beta_functions
+from priorwise.results.beta import Beta
+from priorwise.results.beta_estimate import BetaEstimate
 
 _MAX_BARS = 150
 
 
-@plot.register
+@dispatch.draw.register
+def _beta(beta: Beta, **options: Any) -> Axes:
+    check_options(options, _posterior, "plot")
+    return _posterior(beta.as_estimate(), **options)
+
+
+@dispatch.draw.register
 def _posterior(
-    posterior: Exact,
+    posterior: BetaEstimate,
     *,
     ax: Axes | None = None,
     level: float = 0.95,
@@ -43,22 +50,22 @@ def _posterior(
     # Below the axes a legend hides no curve, but only our own figure is sure to have room there.
     place: dict[str, Any] = {} if ax else {"loc": "upper left", "bbox_to_anchor": (0, -0.15)}
     ax = style.axes(ax, (6.4, 4.6))
-    if len(posterior) == 1:
+    if len(posterior) == 1 and isinstance(posterior, Exact):
         _prior_to_posterior(ax, posterior, limits[0], interval_name(level, interval))
     else:
         window = density_window(*posterior.shapes, limits, zoom_below=0.6)
         for lot, label in enumerate(row_labels(posterior)):
             a, b = (shape[lot] for shape in posterior.shapes)
             look = {"color": style.PALETTE[lot], "linestyle": style.LINES[lot % len(style.LINES)]}
-            density_curve(ax, a, b, window, label, **look)
+            density_curve(ax, a, b, window, label or repr(Beta(a, b)), **look)
             _shade(ax, a, b, window, limits[lot], color=look["color"], alpha=0.1)
-        ax.set_title(f"Posteriors, each with its {interval_name(level, interval)}", size="medium")
+        ax.set_title(f"Shaded: the {interval_name(level, interval)}", size="medium")
         label_density_axes(ax, posterior.name, window)
     ax.legend(frameon=False, fontsize="small", **place)
     return ax
 
 
-@plot.register
+@dispatch.draw.register
 def _predictive(
     predictive: Predictive,
     *,
@@ -80,7 +87,7 @@ def _predictive(
     inside = (lower <= counts) & (counts <= upper)
 
     ax = style.axes(ax)
-    label = f"{interval_name(level, interval)}: {lower:,.0f} to {upper:,.0f}"
+    label = f"{interval_name(level, interval, 'prediction')}: {lower:,.0f} to {upper:,.0f}"
     if last - first <= _MAX_BARS:
         ax.bar(counts[~inside], chances[~inside], color="0.75")
         ax.bar(counts[inside], chances[inside], color=style.BLUE, label=label)
@@ -88,7 +95,9 @@ def _predictive(
         ax.plot(counts, chances, color=style.BLUE)
         ax.fill_between(counts[inside], chances[inside], color=style.BLUE, alpha=0.3, label=label)
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-    ax.set(xlabel=predictive.name, ylabel="probability", ylim=(0, 1.18 * chances.max()))
+    ax.set(
+        xlabel=style.plain(predictive.name), ylabel="probability", ylim=(0, 1.18 * chances.max())
+    )
     ax.legend(frameon=False, loc="upper left")
     return ax
 
@@ -123,7 +132,7 @@ def density_window(
     a: Floats, b: Floats, limits: Floats, zoom_below: float = 0.15
 ) -> tuple[float, float]:
     """The range of p to draw: all of it, unless these densities and limits fit in a small part."""
-    marks = np.append(distribution.equal_tailed(a, b, 0.9999), limits)
+    marks = np.append(beta_functions.equal_tailed(a, b, 0.9999), limits)
     low, high = marks.min(), marks.max()
     room = max(0.08 * (high - low), 1e-14)
     return (0.0, 1.0) if high - low > zoom_below else (max(low - room, 0), min(high + room, 1))
@@ -133,10 +142,10 @@ def _grid(a: float, b: float, window: tuple[float, float]) -> Floats:
     """Points that resolve the curve's peak however narrow, and stop short of an infinite end."""
     start, stop = window
     scores = np.linspace(-5, 5, 201)[:, None]
-    own = special.expit(distribution.quantiles(np.array([a]), np.array([b]), scores))
+    own = special.expit(beta_functions.quantiles(np.array([a]), np.array([b]), scores))
     points = np.unique(np.append(np.linspace(start, stop, 501), own).clip(start, stop))
     # A density that is infinite at an end is cut where the bulk of it is still in view.
-    bulk = distribution.equal_tailed(np.array([a]), np.array([b]), 0.99)[:, 0]
+    bulk = beta_functions.equal_tailed(np.array([a]), np.array([b]), 0.99)[:, 0]
     left, right = (np.array([bulk[1], 1 - bulk[0]]) / 25).clip(1e-15, (stop - start) / 250)
     return np.unique(points.clip(left if a < 1 else 0, 1 - right if b < 1 else 1))
 
@@ -145,7 +154,7 @@ def density_curve(
     ax: Axes, a: float, b: float, window: tuple[float, float], label: str, **look: Any
 ) -> None:
     p = _grid(a, b, window)
-    density = distribution.density(a, b, p)
+    density = beta_functions.density(a, b, p)
     ends = [
         end
         for end, infinite in ((0, a < 1 and window[0] == 0), (-1, b < 1 and window[1] == 1))
@@ -162,7 +171,7 @@ def _shade(
 ) -> None:
     grid = _grid(a, b, window)
     p = np.unique(np.append(grid, limits).clip(*limits).clip(grid[0], grid[-1]))
-    ax.fill_between(p, distribution.density(a, b, p), linewidth=0, **look)
+    ax.fill_between(p, beta_functions.density(a, b, p), linewidth=0, **look)
 
 
 def label_density_axes(ax: Axes, name: str, window: tuple[float, float]) -> None:

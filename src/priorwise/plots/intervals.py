@@ -10,8 +10,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError
-from priorwise.plots import style
-from priorwise.plots.dispatch import plot
+from priorwise.plots import dispatch, style
 from priorwise.results.estimate import Estimate
 
 Interval = Literal["eti", "hdi"]
@@ -21,7 +20,7 @@ _SMALLEST_FONT = 4.0
 _LONGEST_LABEL = 60
 
 
-@plot.register
+@dispatch.draw.register
 def intervals(
     estimate: Estimate,
     *,
@@ -40,7 +39,10 @@ def intervals(
     summary = estimate.summary(level, interval=interval).reset_index(drop=True)
     summary["label"] = row_labels(estimate)
     if sort:
-        summary = summary.sort_values(["median", "lower"], ascending=False)
+        bounds = summary[["lower", "upper"]].replace([-np.inf, np.inf], np.nan)
+        # With no median, a row goes between its bounds, or at the only one that it has.
+        summary["place"] = summary["median"].fillna(bounds.mean(axis=1))
+        summary = summary.sort_values(["place", "upper", "lower"], ascending=False)
     median, lower, upper = summary[["median", "lower", "upper"]].to_numpy(dtype=float).T
 
     usual_size = 9.0 if rows <= 60 else 7.0
@@ -81,25 +83,33 @@ def intervals(
     ax.grid(axis="both" if rows > 12 else "x", color="0.92")
     ax.set_axisbelow(True)
     caution = "\n* has a caution: print the estimate to read it" if estimate.notes else ""
-    ax.set_title(f"Median and {interval_name(level, interval)}{caution}", size="medium")
+    name = interval_name(level, interval, estimate.interval_kind)
+    ax.set_title(f"Median and {name}{caution}", size="medium")
     return ax
 
 
-def interval_name(level: float, interval: Interval) -> str:
+def interval_name(level: float, interval: Interval, kind: str = "credible") -> str:
     """Such as "95% credible interval"."""
-    return f"{100 * level:.10g}% {'highest-density' if interval == 'hdi' else 'credible'} interval"
+    if interval == "hdi":
+        kind = f"highest-density {kind}".removesuffix(" credible")
+    return f"{100 * level:.10g}% {kind} interval"
 
 
 def row_labels(estimate: Estimate) -> list[str]:
     """Each row's label as text, starred if the row has a caution."""
-    several = isinstance(estimate.labels, pd.MultiIndex)
-    labels = []
-    for position, label in enumerate(estimate.labels):
+    labels = enumerate(as_text(estimate.shown_labels))
+    return [text + (" *" if position in estimate.notes else "") for position, text in labels]
+
+
+def as_text(labels: pd.Index) -> list[str]:
+    """Each label on one line. A very long one loses its middle."""
+    several, texts = isinstance(labels, pd.MultiIndex), []
+    for label in labels:
         text = " ".join((", ".join(map(str, label)) if several else str(label)).split())
         if len(text) > _LONGEST_LABEL:
             text = f"{text[: _LONGEST_LABEL // 2]}…{text[-_LONGEST_LABEL // 2 :]}"
-        labels.append(style.plain(text) + (" *" if position in estimate.notes else ""))
-    return labels
+        texts.append(style.plain(text))
+    return texts
 
 
 def _font_size(ax: Axes, rows: int) -> float:

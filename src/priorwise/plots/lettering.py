@@ -1,7 +1,7 @@
 """Users' labels made fit for a figure: wrapped, measured, and never typeset."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from matplotlib.font_manager import FontProperties
@@ -9,6 +9,7 @@ from matplotlib.textpath import text_to_path
 
 # Hinting makes small type wider than its outlines.
 _SLACK = 1.06
+_LONGEST_WORD = 36
 
 
 class Words(NamedTuple):
@@ -44,19 +45,34 @@ class Ruler:
 
 
 def wrapped(label: object, width: int, most: int) -> list[str]:
-    """At most `most` lines of `width` letters. A label too long for that loses its middle."""
+    """At most `most` lines of about `width` letters. A label too long for that loses its middle.
+
+    A word that is wider than the line stays whole, up to _LONGEST_WORD letters.
+    """
     text = " ".join("".join(c if c.isprintable() else " " for c in str(label)).split())
     lines = [""]
-    # Names in network files divide their words by underscores or capitals.
-    for word in re.split(r"(?<=[ _/])|(?<=[a-z]-)|(?<=[a-z])(?=[A-Z][a-z])", text):
-        for start in range(0, len(word), width):
-            piece = word[start : start + width]
-            if len((lines[-1] + piece).rstrip()) > width:
-                lines.append("")
-            lines[-1] += piece
+    words = list(_words(text))
+    for word in words:
+        if lines[-1] and len((lines[-1] + word).rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
     if len(lines) > most:
-        lines[most - 1 :] = ["…" + text[1 - width :].lstrip()]
+        end = words.pop()
+        while len(words[-1] + end) < width:
+            end = words.pop() + end
+        lines[most - 1 :] = [f"…{end}"]
     return [line.strip() for line in lines]
+
+
+def _words(text: str) -> Iterator[str]:
+    """Each with the space or mark that follows it."""
+    for word in re.split(r"(?<=[ _/])(?=.)|(?<=[a-z]-)(?=.)", text):
+        if len(word) <= _LONGEST_WORD:
+            yield word
+            continue
+        # Names in network files often run their words together, with capitals.
+        for part in re.split(r"(?<=[a-z])(?=[A-Z])", word):
+            yield from (part[at : at + _LONGEST_WORD] for at in range(0, len(part), _LONGEST_WORD))
 
 
 def percent(probability: float) -> str:

@@ -43,19 +43,24 @@ def stack(ax: Axes | None, heights: list[float], width: float) -> list[Axes]:
     return list(panels)
 
 
-def finished(panels: list[Axes], *, own: bool, columns: int = 2) -> Axes | Figure:
+def finished(
+    panels: list[Axes], *, own: bool, columns: int = 2, title: str = "", beside: bool = False
+) -> Axes | Figure:
     """Add one legend, and give the Axes, or the Figure if there are several.
 
-    Below the panels a legend hides nothing, but only our `own` figure is sure to have room there.
+    Below or `beside` the panels it hides nothing, but only our `own` figure has room there.
     """
     entries = {
         label: handle
         for ax in panels
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
-    look: dict[str, Any] = {"frameon": False, "fontsize": "small"}
+    look: dict[str, Any] = {"frameon": False, "fontsize": "small", "title": title or None}
     figure: Any = panels[0].figure
-    if entries and own:
+    if entries and own and beside:
+        figure.set_figwidth(figure.get_figwidth() + 0.5 + 0.07 * max(map(len, [title, *entries])))
+        figure.legend(entries.values(), entries, loc="outside right center", **look)
+    elif entries and own:
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, **look)
     elif entries:
         panels[0].legend(entries.values(), entries, **look)

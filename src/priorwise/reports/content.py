@@ -15,8 +15,12 @@ from priorwise.core.display import number
 from priorwise.core.errors import ImpossibleEvidence, InputError
 from priorwise.plots import plot
 from priorwise.results.check import Check, Outcome
+from priorwise.results.estimate import Estimate
+from priorwise.results.labels import describe, is_bare, titled
 
 MAX_ROWS = 500
+MAX_SENTENCES = 9
+_NARROW_LETTERS = 42
 _DPI = 150
 _MAX_PIXELS = 24e6
 
@@ -24,7 +28,7 @@ _MAX_PIXELS = 24e6
 class Row(NamedTuple):
     labels: list[str]
     cells: list[str]
-    caution: str = ""
+    starred: bool = False
 
 
 class TextTable(NamedTuple):
@@ -34,6 +38,15 @@ class TextTable(NamedTuple):
     headings: list[str]
     rows: list[Row]
     left_out: int = 0
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its columns would not fit side by side on a telephone."""
+        lines = [self.headings, *([*row.labels, *row.cells] for row in self.rows)]
+        longest = (
+            max(map(len, " ".join(each).split()), default=0) for each in zip(*lines, strict=True)
+        )
+        return sum(length + 1 for length in longest) > _NARROW_LETTERS
 
 
 class Image(NamedTuple):
@@ -54,6 +67,7 @@ class Section(NamedTuple):
 
     heading: str
     sentences: list[Sentence]
+    cautions: Sequence[str] = ()
 
 
 class Verdict(NamedTuple):
@@ -68,6 +82,7 @@ class Verdict(NamedTuple):
 class Content:
     title: str
     subject: str
+    design: Sequence[str] = ()
     answers: list[Section]
     reading: str
     tables: list[TextTable]
@@ -84,6 +99,19 @@ def content(result: object, **options: Any) -> Content:
         f"There is no report for a {type(result).__name__}. Give an Estimate such as "
         "pw.exact(lot), a Fit such as pw.sample(model), or a Network."
     )
+
+
+def about(estimate: Estimate, position: int, text: str) -> Sentence:
+    """`text` after the label of one quantity, which keeps its own case: pH is not PH."""
+    if is_bare(estimate.labels):
+        return Sentence(capital(text))
+    return Sentence(f"{describe(titled(estimate.labels[[position]], estimate.titles), 0)}: {text}")
+
+
+def capital(name: str) -> str:
+    """A name to start a line with. One that may be a symbol, such as t50 or pH, stays as it is."""
+    first = name.split(" ")[0].rstrip(",.")
+    return name[0].upper() + name[1:] if first.isalpha() and first.islower() else name
 
 
 def text_table(caption: str, table: pd.DataFrame, *, most: int = MAX_ROWS) -> TextTable:

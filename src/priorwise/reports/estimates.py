@@ -1,117 +1,180 @@
-"""The report of an Estimate, and the words and table that a Fit's report shares."""
+"""The report of an Estimate, and the write-up of estimates that other reports share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from priorwise.conjugate.exact import Exact
+from priorwise.conjugate.predictive import Predictive
+from priorwise.core.errors import InputError
+from priorwise.models import proportion
+from priorwise.reports import comparisons, rounding
 from priorwise.reports import content as parts
-from priorwise.reports.content import Content, Section, Sentence, TextTable
+from priorwise.reports.content import Content, Image, Section, Sentence, TextTable, capital
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Estimate
-from priorwise.results.labels import describe
 
-READING = (
-    "Each answer is a median with its 95% credible interval. Given the data, the model and the "
-    "prior, there is a 95% probability that the value lies in that interval: "
-    "this is what 'very probably' means here."
-)
-MAX_SENTENCES = 9
-_UNITS = {"proportion": "%", "points": " percentage points"}
+Included = Estimate | Iterable[Estimate]
+
+_READING = {
+    "credible": (
+        "Each answer is a median, with its 95% credible interval in brackets. Given the data, the "
+        "model and the prior, there is a 95% probability that the value lies in that interval."
+    ),
+    "prediction": (
+        "A prediction is a median, with its 95% prediction interval in brackets: what is yet to be "
+        "observed will lie in that interval with a probability of at least 95%."
+    ),
+}
+
+
+@dataclass
+class WriteUp:
+    """The words, tables and figures of some estimates, in the order in which they were added."""
+
+    sections: list[Section] = field(default_factory=list)
+    tables: list[TextTable] = field(default_factory=list)
+    images: list[Image] = field(default_factory=list)
+    _readings: dict[str, None] = field(default_factory=dict)
+    _cautions: set[str] = field(default_factory=set)
+
+    @property
+    def reading(self) -> str:
+        return " ".join(filter(None, self._readings))
+
+    def add(self, estimate: Estimate, *, drawn: bool = False) -> None:
+        cautions = [note for note in estimate.labelled_notes() if note not in self._cautions]
+        self._cautions.update(cautions)
+        if estimate.notes and not cautions:
+            cautions = ["as above."]
+        self.sections.append(Section(capital(estimate.name), _sentences(estimate), cautions))
+        self.tables.append(_table(estimate))
+        self._readings |= dict.fromkeys([_READING[estimate.interval_kind], estimate.meaning])
+        if drawn:
+            self.images.append(parts.image(caption(estimate), estimate))
+
+    def compare(self, estimate: Estimate, factors: Sequence[Any]) -> None:
+        for difference in comparisons.differences(estimate, factors):
+            # Its cautions are those of the two sides, which the page has given.
+            self._cautions.update(difference.labelled_notes())
+            self.add(difference)
+
+    def judge(self, estimate: Estimate, standard: float | None) -> None:
+        if standard is not None:
+            section, tables = comparisons.standing(estimate, standard)
+            self.sections.append(section)
+            self.tables += tables
+
+    def include(self, estimates: Included) -> None:
+        for each in estimates if isinstance(estimates, list | tuple) else [estimates]:
+            if not isinstance(each, Estimate):
+                raise InputError(
+                    f"include has a {type(each).__name__}. Give a list of estimates, such as "
+                    "[fit.estimate().contrast('control')]."
+                )
+            self.add(each, drawn=True)
 
 
 @parts.content.register
-def _(estimate: Estimate) -> Content:
+def _(estimate: Estimate, *, standard: float | None = None, include: Included = ()) -> Content:
+    written = WriteUp()
+    written.add(estimate, drawn=True)
+    written.judge(estimate, standard)
+    if type(estimate) is Exact and len(estimate) <= parts.MAX_SENTENCES:
+        written.compare(estimate, estimate.labels.names)
+    written.include(include)
     subject, method = _origin(estimate)
-    made = (
-        f"Intervals are equal-tailed. Written by {parts.software('priorwise', 'numpy', 'scipy')}."
-    )
+    software = parts.software("priorwise", "numpy", "scipy")
     return Content(
         title=capital(estimate.name),
         subject=subject,
-        answers=[in_words(estimate)],
-        reading=READING,
-        tables=[table(estimate)],
-        images=[parts.image(f"{capital(estimate.name)}, with its uncertainty.", estimate)],
-        methods=[method, made],
+        answers=written.sections,
+        reading=written.reading,
+        tables=written.tables,
+        images=written.images,
+        methods=[method, f"Intervals are equal-tailed. Written by {software}."],
     )
 
 
-def in_words(estimate: Estimate) -> Section:
+def caption(estimate: Estimate) -> str:
+    """What `plot` draws for an estimate."""
+    name, interval = capital(estimate.name), f"95% {estimate.interval_kind} interval"
+    if len(estimate) == 1 and isinstance(estimate, Exact):
+        return (
+            f"{name}: the prior (dashed), the likelihood (dash-dotted) and the posterior (solid), "
+            f"with its {interval} shaded."
+        )
+    if len(estimate) == 1 and isinstance(estimate, Predictive):
+        return f"{name}: the probability of each count, with the {interval} in blue."
+    no_effect = "" if estimate.no_effect is None else " The dashed line marks no effect."
+    return f"{name}: each point is a median, and each line a {interval}.{no_effect}"
+
+
+def _sentences(estimate: Estimate) -> list[Sentence]:
     """A sentence for each quantity or, if there are many, for the highest and the lowest."""
     positions, leads, rest = np.arange(len(estimate)), [""] * len(estimate), []
-    if len(estimate) > MAX_SENTENCES:
-        medians = pd.Series(estimate.summary()["median"].to_numpy()).dropna()
+    if len(estimate) > parts.MAX_SENTENCES:
+        summary = estimate.summary().reset_index(drop=True)
+        medians = summary["median"].dropna()
         positions = np.array([medians.idxmax(), medians.idxmin()] if len(medians) else [], int)
         leads = ["Highest median, ", "Lowest median, "][: len(positions)]
         text = f"The table has {'all' if len(estimate) <= parts.MAX_ROWS else 'the first of the'} "
         text += f"{len(estimate):,} estimates."
         if undetermined := len(estimate) - len(medians):
             text += f" The data give no median for {undetermined:,}, left out of this ranking."
-        caution = f"read the note on {len(estimate.notes):,} of them." if estimate.notes else ""
-        rest = [Sentence(text, caution)]
-    # Rounded along with the table's rows, so that the words and the table agree.
-    rounded = np.union1d(np.arange(min(len(estimate), parts.MAX_ROWS)), positions)
-    unit = _UNITS.get(estimate.scale, f" {estimate.unit}".rstrip())
-    written, sentences = estimate.subset(rounded).formatted(), []
-    for position, lead in zip(positions.tolist(), leads, strict=True):
-        row = written.iloc[np.searchsorted(rounded, position)]
-        alone = len(estimate) == 1 and estimate.labels[0] in ("all", 0)
-        label = "" if alone else f"{describe(estimate.labels, position)}: "
-        text = lead + label + _value(row, unit)
-        # A label keeps its own case: pH is not PH.
-        sentences.append(
-            Sentence(capital(text) if alone else text, estimate.notes.get(position, ""))
-        )
-    return Section(capital(estimate.name), sentences + rest)
+        if (none := estimate.no_effect) is not None:
+            clear = (summary["lower"] > none) | (summary["upper"] < none)
+            text += f" The intervals of {clear.sum():,} exclude {none:g}."
+        rest = [Sentence(text)]
+    if not len(positions):
+        return rest
+    chosen, unit, sentences = estimate.subset(positions), rounding.unit_of(estimate), []
+    rows, chances = rounding.rounded(chosen).iterrows(), _chances_of_an_effect(chosen)
+    for position, lead, (_, row), chance in zip(positions, leads, rows, chances, strict=True):
+        text = f"{rounding.in_words(row, unit)}."
+        if chance != "-":
+            text += f" The probability that it is above {estimate.no_effect:g} is {chance}."
+        sentences.append(Sentence(lead + parts.about(estimate, int(position), text).text))
+    return sentences + rest
 
 
-def table(estimate: Estimate) -> TextTable:
-    """The summary as it prints, with each caution under its own row."""
+def _table(estimate: Estimate) -> TextTable:
+    """The summary, with a star on each row that has a caution."""
     shown = estimate.subset(np.arange(min(len(estimate), parts.MAX_ROWS)))
-    unit = f" ({_UNITS[estimate.scale].strip()})" if estimate.scale in _UNITS else ""
-    text = shown.formatted().rename(columns={"lower": "lower 95%", "upper": "upper 95%"})
-    plain = parts.text_table(capital(estimate.name) + unit, text)
-    rows = [row._replace(caution=shown.notes.get(at, "")) for at, row in enumerate(plain.rows)]
+    is_share = estimate.scale in ("proportion", "points")
+    unit = f" ({rounding.unit_of(estimate).strip()})" if is_share else ""
+    text = rounding.rounded(shown).drop(columns="mle", errors="ignore")
+    text = text.rename(columns={"lower": "lower 95%", "upper": "upper 95%"})
+    if estimate.no_effect is not None:
+        text[f"P(> {estimate.no_effect:g})"] = _chances_of_an_effect(shown)
+    plain = parts.text_table(capital(estimate.name) + unit, text.set_axis(shown.shown_labels))
+    rows = [row._replace(starred=at in shown.notes) for at, row in enumerate(plain.rows)]
     return plain._replace(rows=rows, left_out=len(estimate) - len(shown))
 
 
-def capital(name: str) -> str:
-    """A name to start a line with. One that may be a symbol, such as t50 or pH, stays as it is."""
-    first = name.split(" ")[0].rstrip(",")
-    return name[0].upper() + name[1:] if first.isalpha() and first.islower() else name
-
-
-def _value(row: pd.Series, unit: str) -> str:
-    median, lower, upper = row[["median", "lower", "upper"]]
-    endless = ("inf", "never")
-    if lower == upper == "-":
-        return "the data do not determine this."
-    if lower in endless:
-        return "very probably never reached."
-    if upper in endless:
-        span = f"at least {lower}{unit}, with no upper limit"
-    elif lower == "-inf":
-        span = f"at most {upper}{unit}, with no lower limit"
-    else:
-        span = f"between {lower}{unit if unit == '%' else ''} and {upper}{unit}"
-    if median == "-":
-        return f"the data give only bounds: {span}."
-    if median in endless:
-        return f"more likely than not never reached; {span}."
-    return f"about {median}{unit}, and very probably {span}."
+def _chances_of_an_effect(estimate: Estimate) -> list[str]:
+    if estimate.no_effect is None:
+        return ["-"] * len(estimate)
+    chances = np.atleast_1d(estimate.above(estimate.no_effect))
+    return ["-" if pd.isna(chance) else comparisons.probability(chance) for chance in chances]
 
 
 def _origin(estimate: Estimate) -> tuple[str, str]:
     """What the estimate is of, and how it was reached."""
     if isinstance(estimate, Exact):
-        seeds = f"{estimate.successes.sum():,} of {estimate.trials.sum():,} seeds germinated"
+        words, counts = estimate.words, (estimate.successes, estimate.trials)
+        subject = proportion.study_of_lots(words, estimate.labels, *counts).sample
+        if type(estimate) is not Exact:
+            subject = "The same counts under several priors."
+        result = "Each posterior is a Beta"
         if len(estimate) == 1:
-            subject, result = f"{seeds}.", f"The posterior is {estimate.posterior}"
-        else:
-            subject, result = f"{seeds}, in {len(estimate):,} lots.", "Each posterior is a Beta"
+            result = f"The posterior is {estimate.posterior}"
         return subject, (
-            f"Each lot's count is binomial, with the prior {estimate.prior} on its germination. "
-            f"{result}, in closed form. Nothing was sampled, so there is no sampler to check."
+            f"{proportion.in_words(words, estimate.prior, len(estimate))} {result}, in closed "
+            "form. Nothing was sampled, so there is no sampler to check."
         )
     if isinstance(estimate, Draws):
         count = estimate.draws[..., 0].size

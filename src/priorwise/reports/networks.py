@@ -21,6 +21,7 @@ from priorwise.plots.lettering import percent
 from priorwise.reports import content as parts
 from priorwise.reports import decisions
 from priorwise.reports.content import Content, Image, Section, Sentence, TextTable, Verdict
+from priorwise.reports.estimates import Included, WriteUp
 
 # Past these, pgmpy can take minutes and gigabytes.
 MAX_CROSS_CHECKED = {"nodes": 100, "free parameters": 20_000}
@@ -42,7 +43,10 @@ def _(
     intervene: bool = False,
     experience: Experience = None,
     seed: int | None = 0,
+    include: Included = (),
 ) -> Content:
+    own = WriteUp()
+    own.include(include)
     findings, labels = net.labels.findings(given), node_labels(net.tables.values())
     target = None if target is None else net.labels.name(target)
     if target is None and (scenarios is not None or intervene):
@@ -69,15 +73,16 @@ def _(
         sampling = {"experience": experience, "seed": seed} if ranges else None
         compared = {"scenarios": scenarios, "given": given, "intervene": intervene}
         answers.append(_scenarios(net, target, compared, sampling, tables, images))
+    reading = _WITH_INTERVALS if ranges else "These answers take the network's tables as exact."
     size = f"A Bayes network of {len(labels):,} nodes and {net.free_parameters:,} free parameters."
     return Content(
         title=net.title or "Bayes network",
         subject=size,
-        answers=[*answers, _findings(net, given)],
-        reading=_WITH_INTERVALS if ranges else "These answers take the network's tables as exact.",
+        answers=[*answers, *own.sections, _findings(net, given)],
+        reading=f"{reading} {own.reading}".strip(),
         overview=parts.image("The network, with each node's beliefs as bars.", acted, given=given),
-        tables=[*decided.tables, *tables],
-        images=images,
+        tables=[*decided.tables, *tables, *own.tables],
+        images=[*images, *own.images],
         verdicts=list(_verdicts(net, given, target)),
         methods=list(_methods(acted, bool(ranges))),
     )
@@ -140,7 +145,9 @@ def _scenarios(
     caption = f"{label} in each scenario"
     states = state_labels(net.tables[target])
     tables.insert(0, parts.text_table(caption, chances.map(percent).set_axis(states, axis=1)))
-    images.insert(0, parts.image(f"{caption}.", found))
+    images.insert(
+        0, parts.image(f"{caption}: each bar is divided by its states' probabilities.", found)
+    )
     return Section(caption, sentences)
 
 
@@ -218,7 +225,8 @@ def _add_sensitivity(
     )
     caption = f"What one more finding could tell about {labels[target]}"
     tables.insert(0, parts.text_table(caption, table.rename(index=labels)))
-    images.append(parts.image(f"{caption}.", found))
+    bars = "each bar runs from the lowest probability that it could give to the highest"
+    images.append(parts.image(f"{caption}: {bars}.", found))
 
 
 def _verdicts(net: Network, given: Given, target: str | None) -> Iterator[Verdict]:

@@ -25,9 +25,11 @@ def report(
 ) -> Path:
     """Write up an Estimate, a Fit or a Network as one self-contained page, and return its path.
 
-    The page gives any failed check, the answer in words, tables, figures, checks and methods.
-    A Network takes the findings in `given=` and the node to answer for in `target=`, and
-    `scenarios=`, `intervene=`, `experience=` and `seed=` as `net.estimate` does.
+    The page gives any failed check, the answer in words, tables, figures, checks and methods,
+    under your `title`. `include=[...]` adds estimates of your own. For an Estimate or a Fit,
+    `standard=0.85` says whether each lot or treatment is above that value. A Network takes the
+    findings in `given=` and the node to answer for in `target=`, and `scenarios=`,
+    `intervene=False`, `experience=` and `seed=0` as `net.estimate` does.
     """
     check_options(options, content.dispatch(type(result)), "report", own=["title"])
     suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else None

@@ -10,6 +10,7 @@ import scipy
 from priorwise.core import columns
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import fraction, positive
+from priorwise.results.beta_estimate import GivenBetas
 
 # This is above any posterior's shape at the limit of seeds, and SciPy is still accurate here.
 LARGEST_SHAPE = 1e13
@@ -22,8 +23,10 @@ class Beta:
     Both are numbers, or arrays with one value for each lot, in the order of the lots. If they
     were given as Series, `labels` keeps the index, so that it can be checked against the lots'.
 
-    >>> Beta(2, 2)
-    Beta(2, 2)
+    `pw.plot` draws it, and it is summarised as any Estimate is.
+
+    >>> round(Beta(9, 5).above(0.5), 4)
+    0.8666
     """
 
     alpha: Any
@@ -75,6 +78,36 @@ class Beta:
                 "Give a wider interval, or a level such as 0.95."
             )
         return cls(*with_lower_tail(solve(upper_tail_excess, *bracket)))
+
+    def as_estimate(self) -> GivenBetas:
+        """The same distribution as an Estimate, which prints a table."""
+        alpha, beta = np.atleast_1d(self.alpha, self.beta)
+        labels = pd.RangeIndex(len(alpha)) if self.labels is None else self.labels
+        return GivenBetas(name="proportion", labels=labels, alpha=alpha, beta=beta)
+
+    def summary(self, level: float = 0.95, *, interval: Any = "eti") -> pd.DataFrame:
+        """Mean, SD, median, and an "eti" or "hdi" `interval` that holds `level`."""
+        return self.as_estimate().summary(level, interval=interval)
+
+    def credible_interval(self, level: float = 0.95, *, interval: Any = "eti") -> Any:
+        """The `lower` and `upper` ends. `level` and `interval` are as for `summary`."""
+        return self.as_estimate().credible_interval(level, interval=interval)
+
+    def quantile(self, q: Any) -> Any:
+        """The value that the proportion lies below with the probability `q`."""
+        return self.as_estimate().quantile(q)
+
+    def sample(self, draws: int = 1000, *, seed: int | None = None) -> Any:
+        """So many random `draws`. The same `seed` gives the same ones."""
+        return self.as_estimate().sample(draws, seed=seed)
+
+    def above(self, threshold: float) -> Any:
+        """The probability that the proportion is greater than `threshold`."""
+        return self.as_estimate().above(threshold)
+
+    def below(self, threshold: float) -> Any:
+        """The probability that the proportion is less than `threshold`."""
+        return self.as_estimate().below(threshold)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Beta):

@@ -29,6 +29,10 @@ class Distribution(Estimate):
     def _below(self, threshold: float) -> Floats:
         return self._own(self.frozen.cdf(threshold))
 
+    def _sample(self, draws: int, rng: np.random.Generator) -> Floats:
+        size = (draws, np.size(self.frozen.median()))
+        return self.frozen.rvs(size=size, random_state=rng)[:, self.entries]
+
     def _take(self, positions: Positions, **heading: Any) -> Estimate:
         return replace(self, entries=self.entries[positions], **heading)
 

@@ -27,6 +27,10 @@ class Draws(Estimate):
     def _below(self, threshold: float) -> Floats:
         return self._share(self.draws < threshold)
 
+    def _sample(self, draws: int, rng: np.random.Generator) -> Floats:
+        pooled = self.draws.reshape(-1, len(self))
+        return rng.choice(pooled, draws, replace=draws > len(pooled))
+
     def _take(self, positions: Positions, **heading: Any) -> Estimate:
         return Draws(draws=self.draws[..., positions], **heading)
 

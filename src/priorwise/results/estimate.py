@@ -10,8 +10,8 @@ import pandas as pd
 
 from priorwise.core.arrays import Floats, Positions
 from priorwise.core.display import MAX_ROWS, Displayed, View, number
-from priorwise.core.errors import InputError, warn
-from priorwise.core.options import as_list, fraction, one_of, real
+from priorwise.core.errors import InputError, listed, warn
+from priorwise.core.options import as_list, fraction, generator, one_of, real, whole
 from priorwise.results import labels as labelling
 from priorwise.results import ratios
 from priorwise.results.letters import MAX_QUANTITIES, compact_letters
@@ -20,17 +20,20 @@ Kind = Literal["difference", "ratio", "odds_ratio"]
 Scale = Literal["proportion", "points", "count", "number"]
 
 COLUMNS = ["mean", "sd", "median", "lower", "upper"]
+MAX_VALUES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Estimate(Displayed):
     """One or more uncertain quantities.
 
+    Print it, plot it, or ask for its `summary()`, `credible_interval()` or `above(x)`.
+
     Proportions, and their differences ("points"), are held from 0 to 1 and printed in percent.
     Other quantities may have a `unit`, such as days. A contrast has `no_effect`, the value at which
     its two sides are equal. `meaning` explains the name in a sentence, where it needs one. `notes`
-    holds a caution for each quantity that needs one, by position. `open_ends` says, for each ratio
-    that the data only bound, whether they set no lower limit and whether they set no upper one.
+    holds a caution for each quantity that needs one, by position. `interval_kind` is "prediction"
+    for something that is yet to be observed.
     """
 
     name: str
@@ -40,18 +43,64 @@ class Estimate(Displayed):
     no_effect: float | None = None
     meaning: str = ""
     notes: Mapping[int, str] = field(default_factory=dict)
+    interval_kind: Literal["credible", "prediction"] = "credible"
+    titles: labelling.Titles = field(default_factory=dict)
+    # For each ratio that the data only bound: whether it lacks a lower limit, and an upper one.
     open_ends: Mapping[int, tuple[bool, bool]] = field(default_factory=dict)
 
     def summary(
         self, level: float = 0.95, *, interval: Literal["eti", "hdi"] = "eti"
     ) -> pd.DataFrame:
-        """Mean, SD, median and an equal-tailed ("eti") or highest-density ("hdi") interval."""
+        """Mean, SD, median, and an `interval` that holds `level` of the probability.
+
+        It is equal-tailed ("eti") or of the highest density ("hdi").
+        """
         level = fraction(level, "level")
         columns = self._summarise(level, one_of(interval, "interval", ["eti", "hdi"]))
         table = dict(zip(COLUMNS, columns, strict=True))
         if self.open_ends:
             table = ratios.bounds_only(table, self.open_ends)
         return pd.DataFrame({**table, "level": level}, index=self.labels, copy=False)
+
+    def credible_interval(
+        self, level: float = 0.95, *, interval: Literal["eti", "hdi"] = "eti"
+    ) -> pd.Series | pd.DataFrame:
+        """The `lower` and `upper` ends, in a row for each quantity if there are several.
+
+        `level` and `interval` are as for `summary`.
+        """
+        ends = self.summary(level, interval=interval)[["lower", "upper"]]
+        return ends.iloc[0].rename(self.name) if len(self) == 1 else ends
+
+    def quantile(self, q: float | Iterable[float]) -> float | pd.Series | pd.DataFrame:
+        """The value that each quantity lies below with the probability `q`, which may be a list.
+
+        Where the data give only bounds, it is the bound on that side of the middle.
+        """
+
+        def at(probability: Any) -> Floats:
+            side = fraction(probability, "q") - 0.5
+            if side == 0:
+                return self.summary()["median"].to_numpy()
+            return self.summary(2 * abs(side))["upper" if side > 0 else "lower"].to_numpy()
+
+        if not isinstance(q, Iterable):
+            return self._labelled(at(q), "quantile")
+        table = pd.DataFrame({each: at(each) for each in q}, self.labels)
+        return table.iloc[0].rename(self.name) if len(self) == 1 else table
+
+    def sample(self, draws: int = 1000, *, seed: int | None = None) -> pd.Series | pd.DataFrame:
+        """So many random `draws`, in a column for each quantity if there are several.
+
+        The same `seed` gives the same draws. A fit's are picked from those that it has.
+        """
+        if whole(draws, "draws", least=1) * len(self) > MAX_VALUES:
+            raise InputError(
+                f"{draws:,} draws of {len(self):,} quantities is above the limit of "
+                f"{MAX_VALUES:,} values. Ask for fewer, or select() some quantities."
+            )
+        table = pd.DataFrame(self._sample(int(draws), generator(seed)), columns=self.labels)
+        return table.iloc[:, 0].rename(self.name) if len(self) == 1 else table
 
     def above(self, threshold: float) -> float | pd.Series:
         """The probability that each quantity is greater than `threshold`."""
@@ -74,6 +123,7 @@ class Estimate(Displayed):
         """Every other level against `reference`, within each level of the labels not named.
 
         `contrast({"extract": "bean"})` is each other extract minus bean, within each genotype.
+        `kind` is "difference", "ratio" or "odds_ratio".
         """
         levels = labelling.as_mapping(self.labels, reference)
         first, second = labelling.against(self.labels, levels)
@@ -83,12 +133,15 @@ class Estimate(Displayed):
     def pairs(
         self, *, by: str | Iterable[str] | None = None, kind: Kind = "difference"
     ) -> "Estimate":
-        """Every pair, separately for each level of `by`. `.above(0)` is P(first beats second)."""
+        """Every pair, separately for each level of `by`. `.above(0)` is P(first beats second).
+
+        `kind` is as for `contrast`.
+        """
         first, second, labels = labelling.all_pairs(self.labels, as_list(by))
         return self._compared(first, second, kind, labels, "from second to first")
 
     def best(self, *, by: str | Iterable[str] | None = None, lowest: bool = False) -> pd.Series:
-        """The probability that each is the highest (or lowest), within each level of `by`."""
+        """The probability that each is the highest (or `lowest`), within each level of `by`."""
         chances = np.empty(len(self))
         for members in labelling.groups(self.labels, as_list(by)):
             rivals: Estimate = self.subset(members)
@@ -98,8 +151,8 @@ class Estimate(Displayed):
     def letters(self, level: float = 0.95, *, by: str | Iterable[str] | None = None) -> pd.Series:
         """Compact letters for a table, from "a" for the highest, within each level of `by`.
 
-        Two quantities share no letter if the interval for their difference excludes 0. One that
-        does not exist, such as the t50 of seeds that never germinated, has no letter.
+        Two quantities share no letter if the interval for their difference, at this `level`,
+        excludes 0. One that does not exist, such as the t50 of dead seeds, has no letter.
         """
         tail, table = (1 - fraction(level, "level")) / 2, self.summary()
         height = table["median"].fillna((table["lower"] + table["upper"]) / 2).to_numpy()
@@ -112,7 +165,7 @@ class Estimate(Displayed):
             pairs = np.column_stack(np.triu_indices(len(ranked), 1))
             if len(pairs):
                 first, second = ranked[pairs.T]
-                gaps = self._compared(first, second, "difference", pd.RangeIndex(len(pairs)), "")
+                gaps = self.gaps(first, second, pd.RangeIndex(len(pairs)))
                 pairs = pairs[np.atleast_1d(np.fmax(gaps.above(0), gaps.below(0))) > 1 - tail]
             found[ranked] = compact_letters(len(ranked), map(tuple, pairs.tolist()))
         return pd.Series(found, self.labels, name="letters")
@@ -125,17 +178,32 @@ class Estimate(Displayed):
                 heading[name] = {new: own[old] for new, old in enumerate(positions) if old in own}
         return self._take(positions, **heading | {"labels": self.labels[positions]})
 
+    def gaps(self, first: Positions, second: Positions, labels: pd.Index) -> "Estimate":
+        """The quantities at the positions `first` minus those at `second`, with these `labels`."""
+        return self._compared(first, second, "difference", labels, "between pairs")
+
     def labelled_notes(self) -> list[str]:
-        """Each note, after the label of its quantity."""
-        return [self._labelled_note(position) for position in sorted(self.notes)]
+        """Each different note once, after the labels of its quantities."""
+        sharing: dict[str, list[int]] = {}
+        for position in sorted(self.notes):
+            sharing.setdefault(self.notes[position], []).append(position)
+        return [self._labelled_note(*positions) for positions in sharing.values()]
+
+    @property
+    def shown_labels(self) -> pd.Index:
+        """The labels as they are printed."""
+        if labelling.is_bare(self.labels):
+            return pd.Index([""])
+        return labelling.titled(self.labels, self.titles)
 
     def warn_of_notes(self) -> None:
         """Raise one ReliabilityWarning with the first few notes, if there are any."""
         if not self.notes:
             return
-        lines = [f"{self.name}:", *map(self._labelled_note, sorted(self.notes)[:4])]
-        if len(self.notes) > 4:
-            lines.append(f"See .notes for {len(self.notes) - 4:,} more.")
+        notes = self.labelled_notes()
+        lines = [f"{self.name}:", *notes[:4]]
+        if len(notes) > 4:
+            lines.append(f"See .notes for {len(notes) - 4:,} more.")
         warn("\n".join(lines))
 
     def formatted(self) -> pd.DataFrame:
@@ -155,7 +223,10 @@ class Estimate(Displayed):
         if len(shown) < len(self):
             notes.append(f"The first {len(shown)} of {len(self):,}. summary() has them all.")
         unit = {"proportion": " (%)", "points": " (percentage points)"}.get(self.scale, "")
-        return View(f"{self.name}{unit}, with 95% credible intervals", shown.formatted(), notes)
+        intervals = f"95% {self.interval_kind} interval"
+        intervals = f"a {intervals}" if len(self) == 1 else f"{intervals}s"
+        table = shown.formatted().set_axis(shown.shown_labels)
+        return View(f"{self.name}{unit}, with {intervals}", table, notes)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -169,6 +240,10 @@ class Estimate(Displayed):
 
     @abstractmethod
     def _below(self, threshold: float) -> Floats: ...
+
+    @abstractmethod
+    def _sample(self, draws: int, rng: np.random.Generator) -> Floats:
+        """Joint draws, with the axes (draw, quantity)."""
 
     @abstractmethod
     def _take(self, positions: Positions, **heading: Any) -> "Estimate":
@@ -190,9 +265,8 @@ class Estimate(Displayed):
             raise InputError(f"An odds ratio needs proportions, and {self.name} is not one.")
         notes = {}
         if self.notes:
-            for position, pair in enumerate(zip(first, second, strict=True)):
-                if inherited := [self._labelled_note(side) for side in pair if side in self.notes]:
-                    notes[position] = "rests on " + " And on ".join(inherited)
+            inherited = map(self._note_on_a_pair, first, second)
+            notes = {position: note for position, note in enumerate(inherited) if note}
         is_difference = kind == "difference"
         in_points = is_difference and self.scale in ("proportion", "points")
         open_ends = {}
@@ -211,11 +285,19 @@ class Estimate(Displayed):
             no_effect=0.0 if is_difference else 1.0,
             meaning=self.meaning,
             notes=notes,
+            interval_kind=self.interval_kind,
+            titles=self.titles,
             open_ends=open_ends,
         )
         if open_ends:
             compared.warn_of_notes()
         return compared
+
+    def _note_on_a_pair(self, first: int, second: int) -> str:
+        sides = [side for side in (first, second) if side in self.notes]
+        if len(sides) == 2 and self.notes[first] == self.notes[second]:
+            return f"on both sides, {self.notes[first]}"
+        return "rests on " + " And on ".join(map(self._labelled_note, sides)) if sides else ""
 
     def _threshold(self, value: float) -> float:
         threshold = real(value, "threshold")
@@ -229,8 +311,12 @@ class Estimate(Displayed):
     def _labelled(self, values: Floats, name: str) -> float | pd.Series:
         return float(values[0]) if len(self) == 1 else pd.Series(values, self.labels, name=name)
 
-    def _labelled_note(self, position: int) -> str:
-        note = self.notes[position]
+    def _labelled_note(self, *positions: int) -> str:
+        """The note that these quantities share."""
+        note = self.notes[positions[0]]
         if self.labels.names == [None] and len(self) == 1:
             return note[0].upper() + note[1:]
-        return f"{labelling.describe(self.labels, position)}: {note}"
+        if len(positions) == len(self) > 1:
+            return f"Every row: {note}"
+        labels = (labelling.describe(self.labels, position) for position in positions)
+        return f"{listed(labels, most=MAX_ROWS, between='; ')}: {note}"

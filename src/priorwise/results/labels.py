@@ -11,12 +11,32 @@ from priorwise.core.errors import InputError, listed, unknown
 
 MAX_PAIRS = 20_000
 
+# For the name of a label, the title of each of its values that has one.
+Titles = Mapping[Any, Mapping[Any, str]]
+
 
 def describe(labels: pd.Index, position: int) -> str:
     """One label in words, such as "genotype O75, extract bean"."""
     values = labels[position] if isinstance(labels, pd.MultiIndex) else (labels[position],)
     named = zip(labels.names, values, strict=True)
     return ", ".join(f"{value}" if name is None else f"{name} {value}" for name, value in named)
+
+
+def is_bare(labels: pd.Index) -> bool:
+    """Whether there is one quantity, and its label is a placeholder that says nothing."""
+    return len(labels) == 1 and labels.names == [None] and labels[0] in ("all", 0)
+
+
+def titled(labels: pd.Index, titles: Titles) -> pd.Index:
+    """Labels to print, with each title beside its value, as in "c0 (threatened)"."""
+    if titles.keys().isdisjoint(labels.names):
+        return labels
+    levels = []
+    for position, name in enumerate(labels.names):
+        own, values = titles.get(name, {}), labels.get_level_values(position)
+        shown = [f"{value} ({own[value]})" if value in own else value for value in values]
+        levels.append(pd.Index(shown, name=name, dtype=object, tupleize_cols=False))
+    return pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
 
 
 def as_index(frame: pd.DataFrame, otherwise: str) -> pd.Index:

@@ -50,7 +50,8 @@ def cross_check(result: object, **options: Any) -> Check:
     """Compare a Fit or a Network with an answer that was reached independently.
 
     A Fit takes `exact={variable: distribution}`, for a closed form of your own from scipy.stats.
-    `level=` sets the interval that is compared, and `threshold=` a proportion's tail.
+    `level=0.95` sets the interval that is compared, and `threshold=0.5` a proportion's tail.
+    A Network is compared with pgmpy, for the findings in `given=` and the beliefs of `nodes=`.
     """
     raise _not_checkable("cross_check", result)
 

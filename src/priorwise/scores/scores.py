@@ -111,6 +111,10 @@ class Scores(Displayed):
         the headers do not say. Dates need `sown_on`: a date, or a column of them. `removed`
         names columns of seeds taken out ungerminated, in the same way. `before_start` names a
         column of seeds that came up before time 0, or is True if they are the counts at time 0.
+
+        `trials` is the column of seeds sown, or one number. `dish` names the column or columns that
+        tell dishes apart. `unit` names the unit of time, and `day_first` settles a date such as
+        01/02/2024.
         """
         data, clock = columns.as_pandas(data), Clock(plural_unit(unit), sown_on, day_first)
         sheet = ScoreSheet(data, trials, dish, clock, counts, removed, before_start)
@@ -142,6 +146,8 @@ class Scores(Displayed):
         holds dates they need `sown_on`: a date, or a column of them. Given the times of all
         `inspections`, a row that is absent means that no seed came. `removed` names columns of
         seeds taken out ungerminated, and `before_start` is as in `wide`.
+
+        `trials`, `unit` and `day_first` are as in `wide` too.
         """
         data, clock = columns.as_pandas(data), Clock(plural_unit(unit), sown_on, day_first)
         sheet = ScoreSheet(data, trials, dish, clock, counts, removed, before_start)
@@ -167,6 +173,8 @@ class Scores(Displayed):
 
         `inspections` lists the times of counting. If only the seeds that came have rows, give
         `trials`. With `before_start`, seeds at time 0 came up before it.
+
+        `dish`, `sown_on`, `day_first` and `unit` are as in `wide`.
         """
         clock = Clock(plural_unit(unit), sown_on, day_first)
         sheet = ScoreSheet(columns.as_pandas(data), trials, dish, clock, before_start=before_start)
@@ -190,6 +198,8 @@ class Scores(Displayed):
 
         The seeds that never germinated are in a row whose `end` is inf, or follow from `trials`.
         Such a row that starts at an earlier inspection has seeds that were removed then.
+
+        `count` names the column of seeds. `dish` and `unit` are as in `wide`.
         """
         sheet = ScoreSheet(columns.as_pandas(data), trials, dish, Clock(plural_unit(unit)))
         dishes = sheet.dishes(start, end, count)

@@ -13,7 +13,7 @@ def test_the_worked_example(lot_fit):
     check = pw.cross_check(lot_fit)
     assert check.passed
     expected = [9 / 14, stats.beta(9, 5).std(), 0.385738, 0.861421, 7099 / 8192]
-    assert check.table["independent"].to_numpy() == pytest.approx(expected, abs=1e-6)
+    assert check.table["exact"].to_numpy() == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,12 +7,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from scipy import stats
 
 import priorwise as pw
 from priorwise.models.protocol import Picture
-from priorwise.plots.fits import beside_data
+from priorwise.plots.fits import chains, curves, points
 from priorwise.results.bounded import Bounded
 from priorwise.results.draws import Draws
 
@@ -25,6 +26,18 @@ def sample(model, **options):
 
 def labelled(ax, start):
     return next(line for line in ax.lines if line.get_label().startswith(start))
+
+
+def marks(ax, kind):
+    return [line for line in ax.lines if line.get_gid() == kind]
+
+
+def factorial(**levels):
+    """Each treatment's share, and that of its one dish, is its position over 1,000."""
+    labels = pd.MultiIndex.from_product(levels.values(), names=list(levels))
+    shares = np.arange(len(labels)) / 1000
+    estimate = Draws(name="g", labels=labels, scale="proportion", draws=np.tile(shares, (1, 4, 1)))
+    return Picture(estimate, pd.DataFrame({"share": shares}, labels))
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +67,13 @@ def time_picture(treatments):
     dish = np.arange(2 * treatments).repeat(2)
     seen = pd.MultiIndex.from_arrays([dish // 2, np.tile([1.0, 2.0], 2 * treatments)], names=names)
     shares = np.tile([0.1, 0.5, 0.2, 0.6], treatments) + dish // 2 / 1000
-    return Picture(estimate, pd.DataFrame({"share": shares, "dish": dish}, seen), "time", "days")
+    return Picture(
+        estimate,
+        pd.DataFrame({"share": shares, "dish": dish}, seen),
+        "time",
+        "days",
+        groups=["lot"],
+    )
 
 
 def test_one_lot_shows_its_draws_over_the_exact_density(lot):
@@ -74,7 +93,7 @@ def test_one_lot_shows_its_draws_over_the_exact_density(lot):
 
 def test_equal_shares_stand_at_one_height_beside_their_own_lot(lots):
     ax = pw.plot(lots, level=0.8)
-    across, shares = labelled(ax, "observed").get_data()
+    across, shares = marks(ax, "observed")[0].get_data()
     assert shares.tolist() == [0.7, 0.7]
     assert across.round().tolist() == [0, 2]
     ends = np.array(ax.collections[0].get_segments())[..., 1]
@@ -99,13 +118,53 @@ def test_by_chooses_what_is_told_apart(doses):
     pooled = pw.plot(doses, by=[])
     assert [len(line.get_xdata()) for line in pooled.lines] == [41, 12]
     ax = pw.plot(doses, by=["seed", "dose"])
-    across, shares = labelled(ax, "observed").get_data()
-    ticks = [ax.get_xticklabels()[round(at)].get_text()[:4] for at in across]
-    assert dict(zip(ticks, (50 * shares).round(), strict=True))["a, 1"] == 19
+    across, shares = marks(ax, "observed")[0].get_data()
+    ticks = [float(ax.get_xticklabels()[round(at)].get_text()) for at in across]
+    assert marks(ax, "median")[0].get_label() == "a"
+    assert dict(zip(ticks, (50 * shares).round(), strict=True))[1] == 19
+
+
+def test_a_large_factorial_has_colours_panels_and_upright_labels():
+    species = [f"Species number {n}" for n in range(14)]
+    picture = factorial(light=["dark", "lit"], species=species, cue=list("abcd"))
+    figure = pw.plot(picture, xlabel="mine")
+    assert [ax.get_title() for ax in figure.axes] == ["light dark", "light lit"]
+    ticks = figure.axes[0].get_yticklabels()
+    assert [(tick.get_text(), tick.get_rotation()) for tick in ticks] == [(s, 0) for s in species]
+    assert [text.get_text() for text in figure.legends[0].texts] == list("abcd")
+    assert figure.get_supxlabel() == "mine"
+    for kind in ("median", "observed"):
+        shares, places = marks(figure.axes[1], kind)[2].get_data()
+        assert shares == pytest.approx(picture.observed["share"]["lit", :, "c"].to_numpy())
+        assert places.round().tolist() == list(range(14))
+
+
+def test_a_series_of_numbers_is_overlaid_from_dark_to_light():
+    picture = factorial(temperature=[25, 5, 30, 10, 15, 20, 35, 40], dose=[0, 1, 10, 100])
+    ax = pw.plot(picture._replace(axis="dose", is_logged=True))
+    handles, labels = ax.get_legend_handles_labels()
+    assert labels == [str(t) for t in range(5, 45, 5)]
+    assert handles[0].get_ydata() == pytest.approx(picture.observed["share"][5].to_numpy())
+    lightness = [np.dot(to_rgb(line.get_color()), [0.21, 0.72, 0.07]) for line in handles]
+    assert lightness == sorted(set(lightness))
+    control, *doses = ax.transData.transform([(dose, 0) for dose in (0, 1, 10, 100)])[:, 0]
+    assert doses[1] - doses[0] == pytest.approx(doses[2] - doses[1])
+    assert ax.bbox.x0 < control < doses[0]
+
+
+def test_the_rank_band_holds_healthy_chains_and_not_a_stray_one():
+    rng = np.random.default_rng(1)
+
+    def strays(draws):
+        shares, excess = chains.rank_excess(draws)
+        return (np.abs(excess) > chains.healthy_band(shares, 4, draws.size) + 1e-12).any()
+
+    assert np.mean([strays(rng.normal(size=(4, 1000))) for _ in range(300)]) < 0.03
+    assert strays(rng.normal(size=(4, 1000)) + np.array([[0.25], [0], [0], [0]]))
 
 
 def test_many_time_courses_get_panels_with_their_own_steps():
-    figure = beside_data.curves(time_picture(20), None, 0.95)
+    figure = curves.draw(time_picture(20), None, 0.95)
     assert [ax.get_title() for ax in figure.axes] == [f"lot {n}" for n in range(20)]
     curve, steps = figure.axes[7].lines
     np.testing.assert_allclose(curve.get_ydata(), [0, np.nan, 0.8])
@@ -120,17 +179,17 @@ def test_many_time_courses_get_panels_with_their_own_steps():
 
 def test_too_many_curves_or_points_are_refused():
     with pytest.raises(pw.InputError, match="81 curves"):
-        beside_data.curves(time_picture(81), None, 0.95)
+        curves.draw(time_picture(81), None, 0.95)
     with pytest.raises(pw.InputError, match="leave out ax="):
-        beside_data.curves(time_picture(8), plt.gca(), 0.95)
+        curves.draw(time_picture(8), plt.gca(), 0.95)
     with pytest.raises(pw.InputError, match="at most 200"):
-        beside_data.points(time_picture(70), None, 0.95)
+        points.draw(factorial(lot=range(201), light=["a", "b"]), None, 0.95)
 
 
 def test_counts_are_never_put_beside_a_namesake():
     estimate = Draws(name="g", labels=pd.Index(["a", "a"]), draws=np.zeros((1, 2, 2)))
     with pytest.raises(pw.InputError, match="share a label"):
-        beside_data.points(Picture(estimate, pd.DataFrame({"share": [0.5]}, ["a"])), None, 0.95)
+        points.draw(Picture(estimate, pd.DataFrame({"share": [0.5]}, ["a"])), None, 0.95)
 
 
 @pytest.mark.parametrize("kind", ["trace", "rank"])
@@ -197,7 +256,7 @@ def test_a_cross_check_keeps_both_answers_in_view(lots):
     figure = pw.plot(replace(check, compared=((sampled, exact), (far, exact))))
     figure.savefig(io.BytesIO(), dpi=30)
     for ax in figure.axes:
-        medians = labelled(ax, "independent").get_xdata()
+        medians = labelled(ax, "exact answer").get_xdata()
         assert medians == pytest.approx(stats.beta([8, 1, 71], [4, 1, 31]).median())
         assert ax.get_xlim()[1] > 0.97
 

@@ -68,6 +68,9 @@ def assert_tidy(ax, net):
     routes = [path.vertices for path in part(ax, "links").get_paths()]
     tips = [path.vertices[0] for path in part(ax, "arrows").get_paths()]
     assert {(touched(r[0]), touched(tip)) for r, tip in zip(routes, tips, strict=True)} == links
+    for path in part(ax, "links").get_paths():
+        points = path.interpolated(20).vertices[:, None]
+        assert not (np.abs(points - centres) < halves - 1e-6).all(axis=2).any()
 
 
 def lengths(ax):
@@ -257,7 +260,8 @@ def test_labels_stay_text():
 
 
 def test_wrapping_and_rounding():
-    assert wrapped("WaterTemperatureShallow", 18, 2) == ["WaterTemperature", "Shallow"]
+    assert wrapped("Phytoplanktonproduction rate", 9, 2) == ["Phytoplanktonproduction", "rate"]
+    assert wrapped("WaterTemperatureShallow" * 2, 24, 2) == ["WaterTemperatureShallow"] * 2
     assert wrapped("one two three four five six", 9, 2) == ["one two", "…five six"]
     shown = [percent(p) for p in (0, 1e-30, 0.5, 0.9999, 1)]
     assert shown == ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]

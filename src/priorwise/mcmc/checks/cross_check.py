@@ -134,7 +134,8 @@ def _side_by_side(sampled: Draws, other: Estimate, level: float, threshold: floa
         for statistic, error in errors.items():
             heading = f"P(> {cut:g})" if statistic == "tail" else statistic
             rows.append((name, heading, by_nuts[statistic], expected[statistic], *error))
-    columns = ["quantity", "statistic", "nuts", "independent", "z", "ess"]
+    reference = "independent" if isinstance(other, Draws) else "exact"
+    columns = ["quantity", "statistic", "nuts", reference, "z", "ess"]
     return pd.DataFrame(rows, columns=columns).set_index(columns[:2]).astype(float)
 
 

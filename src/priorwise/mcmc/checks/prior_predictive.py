@@ -18,7 +18,10 @@ MAX_PRIOR_VALUES = 100_000_000
 
 
 def prior_predictive(model: Any, *, draws: int = 1000, seed: int | None = None) -> Draws:
-    """What the priors alone predict for the model's own lots, dishes, intervals or observations."""
+    """What the priors alone predict for the model's own lots, dishes, intervals or observations.
+
+    The experiment is simulated `draws` times, and the same `seed` gives the same simulations.
+    """
     from priorwise.models.backend import draw_prior, working
 
     model = as_stated(as_model(model))
@@ -49,4 +52,5 @@ def prior_predictive(model: Any, *, draws: int = 1000, seed: int | None = None) 
         raise InputError(f"This model cannot be simulated from its priors: {error}.") from None
     name = "observations under the prior" if is_custom else "counts under the prior"
     scale: Scale = "number" if values.dtype.kind == "f" else "count"
-    return Draws(name=name, labels=labels, scale=scale, draws=values.astype(float))
+    values = values.astype(float)
+    return Draws(name=name, labels=labels, scale=scale, draws=values, interval_kind="prediction")

@@ -14,7 +14,7 @@ from priorwise.models.parts.predictor import Predictor
 from priorwise.models.parts.share import Share
 from priorwise.models.protocol import Posterior
 
-WEAK = "the prior, more than the data, determines this. It needs more seeds or a wider prior."
+WEAK = "the prior, more than the data, determines this. It needs more data or a wider prior."
 _PULLED = "the prior pulls this away from the data. Widen it with prior=, unless you mean it."
 # A covariate may lie this share of its range beyond the data, so that year 0 is not called an
 # extrapolation from years 1 to 15.
@@ -90,9 +90,9 @@ def _untested(where: Targets, design: Design) -> dict[int, str]:
     untested = where.share_of_rows(of_levels & ~is_tested)
     rests = "so this rests on the formula's assumption that effects add up."
     notes = noted(
-        untested > _FEW_UNTESTED, f"some combinations in this average had no dish, {rests}"
+        untested > _FEW_UNTESTED, f"some combinations in this average were not tested, {rests}"
     )
-    notes |= noted(untested == 1, f"no dish had this combination, {rests}")
+    notes |= noted(untested == 1, f"this combination was not tested, {rests}")
     own = [name for name in where.averaged if name in design.frame]
     if design.is_incomplete and own:
         fewer = where.sizes < where.combinations

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from priorwise.core.arrays import Counts, Floats, Positions
+from priorwise.core.words import SEEDS, Words
 from priorwise.models.design.matrix import factors_and_covariates
 from priorwise.models.design.treatments import Treatments
 from priorwise.models.protocol import Statistic
@@ -35,16 +36,18 @@ def treatments(frame: pd.DataFrame) -> tuple[list[str], Positions]:
     return found.labels, found.of_row
 
 
-def germination(names: list[str], codes: Positions, trials: Counts, advice: str) -> Statistic:
+def germination(
+    names: list[str], codes: Positions, trials: Counts, advice: str, words: Words = SEEDS
+) -> Statistic:
     """The share of each treatment's seeds that germinated."""
     total = totals(codes)
     sown = np.maximum(total(trials), 1)
-    return Statistic(
-        "germination", names, lambda counts: total(counts) / sown, advice, "proportion"
-    )
+    return Statistic(words.share, names, lambda counts: total(counts) / sown, advice, "proportion")
 
 
-def spread(codes: Positions, trials: Counts, fitted: Floats, varies: bool) -> Statistic:
+def spread(
+    codes: Positions, trials: Counts, fitted: Floats, varies: bool, words: Words = SEEDS
+) -> Statistic:
     """Pearson's chi-square per dish: about its replicates' share, or else its fitted value."""
     total = totals(codes)
     sown = np.maximum(total(trials), 1)[codes]
@@ -59,7 +62,8 @@ def spread(codes: Positions, trials: Counts, fitted: Floats, varies: bool) -> St
     advice = (
         "Look for a mistyped count, or for a block or treatment that the model leaves out."
         if varies
-        else "Dishes differ by more than chance, so the intervals are too narrow. "
+        else f"The {words.replicates} differ by more than chance, so the intervals are too narrow. "
         "Fit again with dish_variation=True."
     )
-    return Statistic("spread between dishes", ["all"], measure, advice, only_if_high=True)
+    name = f"spread between {words.replicates}"
+    return Statistic(name, ["all"], measure, advice, only_if_high=True)

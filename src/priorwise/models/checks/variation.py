@@ -36,15 +36,17 @@ def between_groups(predictor: Predictor, draws: Posterior) -> dict[str, Variatio
     return found
 
 
-def between_dishes(dishes: DishVariation, draws: Posterior) -> Variation:
+def between_dishes(
+    dishes: DishVariation, draws: Posterior, replicates: str = "dishes"
+) -> Variation:
     """As a proportion, at 50% germination."""
     sd = dishes.typical(draws)
-    return Variation(sd / np.sqrt(1 + 4 * sd**2), _note(sd, dishes.scale, "dishes"))
+    return Variation(sd / np.sqrt(1 + 4 * sd**2), _note(sd, dishes.scale, replicates))
 
 
 def as_estimate(found: dict[str, Variation], units: list[str]) -> Draws:
     if not found:
-        raise InputError("This model has neither variation between dishes nor groups.")
+        raise InputError("This model has neither variation between replicates nor groups.")
     return Draws(
         name=f"SD ({'; '.join(units)})",
         labels=pd.Index(list(found), name="between"),

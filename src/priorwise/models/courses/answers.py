@@ -120,7 +120,8 @@ def picture(
     fitted = germination(thinned(draws), course.targets(named, None), times)
     labels = _with_times(frame[named].iloc[data.dish], data.end)
     observed = pd.DataFrame({"share": running_shares(course), "dish": data.dish}, labels)
-    return Picture(fitted, observed, fitted.labels.names[-1], course.scores.unit)
+    axis = fitted.labels.names[-1]
+    return Picture(fitted, observed, axis, course.scores.unit, groups=course.groups)
 
 
 def running_shares(course: Course) -> Floats:

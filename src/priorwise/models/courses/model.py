@@ -8,9 +8,11 @@ import pandas as pd
 
 from priorwise.core.arrays import Counts, Floats
 from priorwise.core.display import Displayed
+from priorwise.core.words import SEEDS
 from priorwise.models.courses import checks
 from priorwise.models.courses.course import Course, has_replicates
-from priorwise.models.protocol import Discrepancy, Posterior, Statistic
+from priorwise.models.design.study import study_of
+from priorwise.models.protocol import Discrepancy, Posterior, Statistic, Study
 from priorwise.models.records import frame_from_record, frame_record
 from priorwise.scores.scores import Scores
 
@@ -26,6 +28,14 @@ class CourseModel(Displayed, Generic[C]):
     @property
     def scores(self) -> Scores:
         return self.setup.scores
+
+    def study(self) -> Study:
+        course, scores = self.setup, self.scores
+        counts = scores.germinated, scores.trials
+        study = study_of(course.frame, course.designs, course.groups, *counts, SEEDS)
+        times = scores.table["end"]
+        counted = f"times of counting: {times.nunique():,}, from {times.min():g} to {times.max():g}"
+        return study._replace(design=[*study.design, f"{counted} {scores.unit}".rstrip() + "."])
 
     def observations(self) -> pd.DataFrame:
         data = self.setup.intervals

@@ -266,5 +266,5 @@ class Design:
             raise InputError(
                 f"{names[own[0]]} cannot be told apart from {rivals or 'the overall level'}: "
                 f"{column} ({rows}) never varies on its own. Leave one of them out of the formula, "
-                "or if it names dishes, lots or blocks give it as groups=."
+                "or if it names replicates, lots or blocks give it as groups=."
             )

@@ -112,7 +112,7 @@ def targets(
     if not estimable.any():
         asked = ", ".join(f"{name} {value}" for name, value in rows.iloc[0].items())
         raise InputError(
-            f"No dish had {asked}, and the formula cannot work it out from the others. "
+            f"No row of the data has {asked}, and the formula cannot work it out from the others. "
             "Ask for a combination that was tested."
         )
     label_of_row = np.arange(len(rows)) // len(combinations)

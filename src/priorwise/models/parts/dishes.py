@@ -58,13 +58,13 @@ class DishVariation:
     def coords(self) -> dict[str, list[str]]:
         return {_DIM: self.treatments.labels} if self.treatments else {}
 
-    def describe(self) -> list[str]:
+    def describe(self, replicates: str = "dishes") -> list[str]:
         if not self.treatments:
             return []
         return [
             f"Each of {len(self.treatments.labels)} treatments adds an SD of its own between "
-            f"dishes. Its prior is half-t, with {_DEGREES} degrees of freedom and the scale "
-            f"{_EXTRA * self.scale:.3g}."
+            f"{replicates}. Its prior is half-t, with {_DEGREES} degrees of freedom and the "
+            f"scale {_EXTRA * self.scale:.3g}."
         ]
 
     def declare(self) -> Spread:

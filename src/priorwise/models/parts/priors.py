@@ -10,18 +10,18 @@ from priorwise.core.options import fraction, positive
 class Priors:
     """Set any of these and pass it as `prior=`. A model's `.prior` shows all that it uses.
 
-    germination: the median of every treatment's germination (a TimeCourse's maximum).
+    `germination`: the median of every treatment's germination (a TimeCourse's maximum).
         Where there is a floor or a ceiling, it is the share of the way between them.
-    germination_sd: the SD around it, on the link's scale.
-    dish_sd: the half-normal scale of the SD between dishes, as a proportion at 50% germination.
-    group_sd: the half-normal scale of the SD between groups, on the link's scale.
-    effect_sd: the same for the SD of the groups' own effects and slopes.
-    ceiling, ceiling_sd: the median of a curve's estimated ceiling, and its SD in logits.
-    floor, floor_sd: the same for an estimated floor, as a share of the ceiling.
-    t50, t50_sd: the median of every treatment's t50, and the SD of its log.
-    slope, slope_sd: the median of every treatment's slope, and the SD of its log.
-    dish_t50_sd: the half-normal scale of the SD of log t50 between dishes.
-    group_t50_sd: the same between groups, for log t50 and for log slope.
+    `germination_sd`: the SD around it, on the link's scale.
+    `dish_sd`: the half-normal scale of the SD between dishes, as a proportion at 50% germination.
+    `group_sd`: the half-normal scale of the SD between groups, on the link's scale.
+    `effect_sd`: the same for the SD of the groups' own effects and slopes.
+    `ceiling`, `ceiling_sd`: the median of a curve's estimated ceiling, and its SD in logits.
+    `floor`, `floor_sd`: the same for an estimated floor, as a share of the ceiling.
+    `t50`, `t50_sd`: the median of every treatment's t50, and the SD of its log.
+    `slope`, `slope_sd`: the median of every treatment's slope, and the SD of its log.
+    `dish_t50_sd`: the half-normal scale of the SD of log t50 between dishes.
+    `group_t50_sd`: the same between groups, for log t50 and for log slope.
 
     >>> Priors(germination=0.9, germination_sd=1)
     Priors(germination=0.9, germination_sd=1)

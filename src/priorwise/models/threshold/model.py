@@ -39,6 +39,8 @@ class Threshold(CourseModel[Setup]):
     "normal", "gumbel" or "logistic". Temperatures `above_optimum` are modelled if the data reach
     them. `prior` maps a parameter's name to its median and SD.
 
+    With `dish_variation=False`, dishes differ by chance alone.
+
     >>> import pandas as pd
     >>> sheet = pd.DataFrame({"psi": [0, -0.4, -0.8], "D2": [20, 6, 0], "D6": [4, 14, 5]})
     >>> model = Threshold(Scores.wide(sheet, counts="new", trials=25), water="psi")

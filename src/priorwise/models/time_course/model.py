@@ -42,6 +42,8 @@ class TimeCourse(CourseModel[Setup]):
     Where there are replicates, dishes vary in how many seeds germinate and in how soon. `groups`,
     `effects_vary`, `ceiling` and `floor` are as in a Trial, and groups differ in timing too.
 
+    `dish_variation` turns the variation between dishes on or off, and `prior` is a `Priors`.
+
     >>> import pandas as pd
     >>> import priorwise as pw
     >>> sheet = pd.DataFrame({"day": [2, 4, 6, 9], "new": [2, 11, 6, 1]})

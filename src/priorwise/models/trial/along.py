@@ -1,6 +1,8 @@
 """Answers that are read off a trial's curve along one covariate."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,16 +109,34 @@ def crossing_point(
     curves, found = _Curves(trial, draws, rng, of, by, at), []
     axis, positive = curves.axis, trial.design.needs_positive(curves.axis)
     grid = crossing.grid(trial.frame[axis].to_numpy(), positive=positive)
+    what = trial.words.the_share
     for curve in curves:
         shares = shares_at(trial, draws, curve.at(grid), rng)
         gap = trial.link.forward(np.clip(shares, 1e-15, 1 - 1e-15)) - trial.link.forward(share)
         one = crossing.locate(
-            grid, gap, curve.tested, direction=direction, name=axis, positive=positive
+            grid, gap, curve.tested, direction=direction, name=axis, positive=positive, what=what
         )
         if not one.note and axis not in trial.design.logged:
             one = one._replace(note=crossing.in_a_wide_gap(one, curve.tested, axis))
         found.append(one)
-    return curves.estimate(f"{axis} at {100 * share:g}% germination", found)
+    level = f"{100 * share:g}% {trial.words.share.removeprefix('share ')}"
+    return curves.estimate(f"{axis} at {level}", found)
+
+
+def crossings(
+    trial: Setup, draws: Posterior, rng: np.random.Generator, share: float
+) -> list[Draws]:
+    """The crossing along each covariate, or the rise and the fall if there may be both."""
+    found = []
+    for axis in trial.design.continuous:
+        located = partial(crossing_point, trial, draws, rng, share=share, of=axis)
+        try:
+            found.append(located())
+        except crossing.CrossesTwice:
+            for direction in ("rising", "falling"):
+                one = located(direction=direction)
+                found.append(replace(one, name=f"{one.name}, {direction}"))
+    return found
 
 
 def optimum(
@@ -131,12 +151,12 @@ def optimum(
     """The value of the covariate `of` at which germination is highest."""
     curves, found = _Curves(trial, draws, rng, of, by, at), []
     spaced = np.geomspace if curves.axis in trial.design.logged else np.linspace
-    positive = trial.design.needs_positive(curves.axis)
+    positive, what = trial.design.needs_positive(curves.axis), trial.words.the_share
     for curve in curves:
         points = spaced(curve.tested.min(), curve.tested.max(), _POINTS_FOR_A_PEAK)
         shares = shares_at(trial, draws, curve.at(points), rng)
-        found.append(crossing.peak(points, shares, name=curves.axis, positive=positive))
-    return curves.estimate(f"{curves.axis} at which germination is highest", found)
+        found.append(crossing.peak(points, shares, name=curves.axis, positive=positive, what=what))
+    return curves.estimate(f"{curves.axis} at which {what} is highest", found)
 
 
 def viability_constant(
@@ -167,7 +187,8 @@ def viability_constant(
         if name == "Ki":
             found.append(Crossing(start, start, ""))
         else:
-            found.append(crossing.time_to_fall((start - end) / last, curves.axis))
+            rate = (start - end) / last
+            found.append(crossing.time_to_fall(rate, curves.axis, trial.words.the_share))
     titles = {
         "Ki": f"Ki, the probit at {curves.axis} 0",
         "sigma": f"sigma, the {curves.axis} to fall by one probit",

@@ -13,6 +13,7 @@ from priorwise.core.arrays import Floats
 from priorwise.core.columns import MAX_SEEDS
 from priorwise.core.errors import InputError, listed
 from priorwise.core.options import as_list, whole
+from priorwise.core.words import SEEDS
 from priorwise.models.checks import cautions
 from priorwise.models.checks import variation as variations
 from priorwise.models.design.targets import (
@@ -38,7 +39,7 @@ def germination(
     trial: Setup, draws: Posterior, rng: np.random.Generator, *, by: By = None, at: At = None
 ) -> Draws:
     """The average over dishes, and over the population of any groups that are not named."""
-    return _average("germination", trial, draws, rng, trial.targets(by, at))
+    return _average(trial.words.share, trial, draws, rng, trial.targets(by, at))
 
 
 def germination_of_viable(
@@ -46,7 +47,8 @@ def germination_of_viable(
 ) -> Draws:
     _viability_stage(trial, draws)
     alone = replace(trial, viability=None)
-    return _average("germination of the viable seeds", alone, draws, rng, trial.targets(by, at))
+    name = f"{trial.words.share} of the viable {trial.words.subjects}"
+    return _average(name, alone, draws, rng, trial.targets(by, at))
 
 
 def viability(
@@ -64,7 +66,8 @@ def dormancy(
     germinating = of_stage(trial, draws, where.rows, rng, drawn=False)
     values = where.average(lambda rows: viable(rows) * (1 - germinating(rows)))
     notes = for_germination(trial, draws, where, values)
-    name = f"dormant, of all seeds{where.caption}"
+    state = "dormant" if trial.words == SEEDS else f"viable and not {trial.words.outcome}"
+    name = f"{state}, of all {trial.words.subjects}{where.caption}"
     return Draws(name=name, labels=where.labels, scale="proportion", draws=values, notes=notes)
 
 
@@ -94,7 +97,7 @@ def new_group(
     if set(new) & set(trial.dish_groups):
         values = _own_share(trial, draws, rng, where, where.average)
     over = f", averaged over {listed(where.averaged)}" if where.averaged else ""
-    name = f"germination of a new {listed(new)}{where.held}{over}"
+    name = f"{trial.words.share} of a new {listed(new)}{where.held}{over}"
     notes = _notes_for_new(trial, draws, where, rng)
     return Draws(name=name, labels=where.labels, scale="proportion", draws=values, notes=notes)
 
@@ -126,7 +129,7 @@ def new_dish(
 
     counts = rng.binomial(trials, np.clip(_own_share(trial, draws, rng, where, of_chosen), 0, 1))
     new = [name for name in trial.groups if name not in where.rows]
-    name = f"germinated in a new dish of {trials:,}{where.held}"
+    name = f"{trial.words.outcome} in a new {trial.words.replicate} of {trials:,}{where.held}"
     if new:
         name += f", in a new {listed(new)}"
     if where.averaged:
@@ -164,15 +167,15 @@ def coefficients(trial: Setup, draws: Posterior, rng: np.random.Generator) -> Dr
 def variation(trial: Setup, draws: Posterior, rng: np.random.Generator) -> Draws:
     """The SD between dishes, as a proportion at 50%, and between groups, on the link's scale."""
     found: dict[str, variations.Variation] = {}
-    dishes = listed(trial.dish_groups) or "dishes"
+    dishes = listed(trial.dish_groups) or trial.words.replicates
     for stage, own in trial.stages(draws):
         sds = variations.between_groups(stage.predictor, own)
         if stage.dishes:
-            sds[dishes] = variations.between_dishes(stage.dishes, own)
+            sds[dishes] = variations.between_dishes(stage.dishes, own, trial.words.replicates)
         found |= sds if stage is trial else {f"{name}, in viability": sds[name] for name in sds}
     units = [f"on the {trial.link.name} scale for groups"] if trial.predictor.groups else []
     if trial.dishes:
-        units.append(f"as a proportion at 50% germination for {dishes}")
+        units.append(f"as a proportion at 50% for {dishes}")
     return variations.as_estimate(found, units)
 
 
@@ -240,9 +243,9 @@ def picture(
     names = list(dict.fromkeys([*named, *at]))
     labels = as_index(trial.frame.loc[sown, names], "all")
     shares = trial.successes[sown] / trial.sown[sown]
-    return Picture(
-        estimate, pd.DataFrame({"share": shares}, labels if names else ["all"] * len(shares)), axis
-    )
+    observed = pd.DataFrame({"share": shares}, labels if names else ["all"] * len(shares))
+    is_logged = axis in design.logged
+    return Picture(estimate, observed, axis, "", is_logged, trial.groups, trial.words)
 
 
 def _along(trial: Setup, axis: Any) -> Floats:
@@ -250,7 +253,8 @@ def _along(trial: Setup, axis: Any) -> Floats:
     values = np.unique(trial.frame[axis])
     points = [np.linspace(values[0], values[-1], 41)]
     if axis in trial.design.logged:
-        points.append(np.geomspace(values[values > 0][0], values[-1], 41))
+        lowest = values[values > 0][0]
+        points = [np.linspace(values[0], lowest, 21), np.geomspace(lowest, values[-1], 61)]
     # A control has an estimate only at its own value.
     if trial.design.is_incomplete:
         points.append(values[:41])

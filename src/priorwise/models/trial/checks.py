@@ -14,7 +14,7 @@ def features(trial: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
     """Those of each stage. The observations hold one stage's counts after another."""
     if trial.viability is None:
         return _of_stage(trial, draws)
-    titles = "viability", "germination of the viable"
+    titles = "viability", f"{trial.words.share} of the viable"
     return [
         _within(feature, trial, at, title)
         for at, (title, (stage, own)) in enumerate(zip(titles, trial.stages(draws), strict=True))
@@ -25,7 +25,7 @@ def features(trial: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
 def _within(feature: Any, trial: Setup, at: int, title: str) -> Any:
     """A stage's feature, as a measure of the whole trial's draws and observations."""
     own = slice(at * len(trial.trials), (at + 1) * len(trial.trials))
-    name = title if feature.name == "germination" else f"{feature.name}, in {title}"
+    name = title if feature.name == trial.words.share else f"{feature.name}, in {title}"
     if isinstance(feature, Statistic):
         return feature._replace(name=name, measure=lambda counts: feature.measure(counts[:, own]))
 
@@ -46,10 +46,10 @@ def _of_stage(trial: Setup, draws: Posterior) -> list[Statistic | Discrepancy]:
     if len(design.coefficients) == len(design.cells):
         advice = "Each treatment has its own value, so the prior may be too tight."
     elif design.continuous and not trial.germination.limits.ceiling:
-        advice += " If some seeds are dead or dormant, give ceiling=True."
+        advice += f" If {trial.words.the_share} levels off below 100%, give ceiling=True."
     found: list[Statistic | Discrepancy] = [
-        statistics.germination(names, treatment, trial.trials, advice),
-        statistics.spread(replicates, trial.trials, fitted, trial.dishes is not None),
+        statistics.germination(names, treatment, trial.trials, advice, trial.words),
+        statistics.spread(replicates, trial.trials, fitted, trial.dishes is not None, trial.words),
     ]
 
     patterns = {}

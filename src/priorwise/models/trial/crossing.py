@@ -19,6 +19,10 @@ _WIDE_STEP = 2.5
 _VERBS = {"rising": "rises", "falling": "falls"}
 
 
+class CrossesTwice(InputError):
+    """A curve may both rise and fall through a level."""
+
+
 class Crossing(NamedTuple):
     """Each draw lies between `low` and `high`, which are equal if the data locate the crossing."""
 
@@ -46,6 +50,7 @@ def locate(
     direction: str | None,
     name: str,
     positive: bool,
+    what: str = "germination",
 ) -> Crossing:
     """Where each draw of `gap` passes zero in `direction`, nearest to the `observed` values.
 
@@ -78,7 +83,7 @@ def locate(
         low = np.where(other_way, bottom, np.minimum(values, points[-1]))
         high = np.where(other_way, np.inf, np.maximum(values, points[0]))
         note = (
-            f"the data do not show that germination {_VERBS[direction]} through that level as "
+            f"the data do not show that {what} {_VERBS[direction]} through that level as "
             f"{name} grows, so there is no estimate. The interval bounds where it could do so."
         )
         # The bounds are kept slightly apart, so that neither this nor a contrast reports a median.
@@ -86,13 +91,15 @@ def locate(
     note = ""
     if not start <= np.median(values) <= end:
         note = (
-            f"germination {_VERBS[direction]} through that level outside the data ({name} "
+            f"{what} {_VERBS[direction]} through that level outside the data ({name} "
             f"{start:g} to {end:g}), so this rests on the shape of the curve."
         )
     return Crossing(values, values, note)
 
 
-def peak(points: Floats, shares: Floats, *, name: str, positive: bool) -> Crossing:
+def peak(
+    points: Floats, shares: Floats, *, name: str, positive: bool, what: str = "germination"
+) -> Crossing:
     """Where each draw is highest. One that is highest at an end may have its peak beyond it."""
     top, last = shares.argmax(axis=-1), len(points) - 1
     # The vertex of a parabola through the three highest points falls between the grid's steps.
@@ -104,20 +111,18 @@ def peak(points: Floats, shares: Floats, *, name: str, positive: bool) -> Crossi
     if at_an_end.mean() < _TAIL:
         return Crossing(values, values, "")
     note = (
-        f"germination may be highest at an end of the range tested ({name} {points[0]:g} to "
+        f"{what} may be highest at an end of the range tested ({name} {points[0]:g} to "
         f"{points[-1]:g}) or beyond it. A peak needs a curve such as poly({name}, 2)."
     )
     low = np.where(top == 0, 0.0 if positive else -np.inf, values)
     return Crossing(low, np.where(top == last, np.inf, values), note)
 
 
-def time_to_fall(rate: Floats, name: str) -> Crossing:
+def time_to_fall(rate: Floats, name: str, what: str = "germination") -> Crossing:
     """1 / `rate`, which is infinite where germination does not fall."""
     with np.errstate(divide="ignore"):
         values = 1 / np.maximum(rate, 0)
-    note = (
-        f"the data do not show that germination falls as {name} grows, so this has no upper limit."
-    )
+    note = f"the data do not show that {what} falls as {name} grows, so this has no upper limit."
     return Crossing(values, values, note if (rate <= 0).mean() >= _TAIL else "")
 
 
@@ -140,8 +145,8 @@ def _direction(change: NDArray, distance: Floats, starts_above: NDArray, name: s
     """The way that the draws agree on, or else the way that a crossing yet to come must go."""
     within = change[..., distance == 0]
     if ((within > 0).any(axis=-1) & (within < 0).any(axis=-1)).mean() > _TAIL:
-        raise InputError(
-            f"Germination may cross that level twice as {name} grows. "
+        raise CrossesTwice(
+            f"The curve may cross that level twice as {name} grows. "
             "Give direction='rising' or direction='falling'."
         )
     nearest = np.where(change != 0, distance, np.inf).argmin(axis=-1)

@@ -8,20 +8,21 @@ from priorwise.models.trial.setup import Setup
 def describe(trial: Setup) -> list[str]:
     if trial.viability is None:
         return _of_stage(trial)
-    shared = _of_stage(trial)
+    shared, subjects = _of_stage(trial), trial.words.subjects
     own = [line for line in _of_stage(trial.viability) if line not in shared]
     return [
-        "Germination is modelled among the viable seeds, as follows.",
+        f"Among the viable {subjects}, {trial.words.the_share} is modelled as follows.",
         *shared,
-        "Viability among the seeds sown has a model of the same form, with values of its own.",
+        f"Viability among all the {subjects} has a model of the same form, with values of its own.",
         *(f"For viability: {line}" for line in own),
     ]
 
 
 def _of_stage(trial: Setup) -> list[str]:
     prior, link, design = trial.prior, trial.link.name, trial.design
-    family = "beta-binomial, so that dishes vary" if trial.dishes else "binomial"
-    what = "germination between its limits" if trial.germination.is_limited else "germination"
+    share, dishes = trial.words.share, trial.words.replicates
+    family = f"beta-binomial, so that {dishes} vary" if trial.dishes else "binomial"
+    what = f"{share} between its limits" if trial.germination.is_limited else share
     lines = [
         f"The counts are {family}, with {link}({what}) ~ {design.formula}.",
         *describe_columns(design.frame),
@@ -31,21 +32,23 @@ def _of_stage(trial: Setup) -> list[str]:
         f"{100 * (prior.germination or 0):g}% with an SD of {prior.germination_sd:.3g}.",
         *trial.germination.describe(prior),
     ]
-    scales = {
-        "dishes": prior.dish_sd,
-        listed(trial.predictor.groups): prior.group_sd,
-        "the groups' own effects": prior.effect_sd,
-    }
+    scales = [
+        (dishes, prior.dish_sd),
+        (listed(trial.predictor.groups), prior.group_sd),
+        ("the groups' own effects", prior.effect_sd),
+    ]
     lines += [
         f"The prior for the SD between {what} is half-normal with the scale {scale:.3g}."
-        for what, scale in scales.items()
+        for what, scale in scales
         if scale
     ]
-    return lines + (trial.dishes.describe() if trial.dishes else [])
+    return lines + (trial.dishes.describe(dishes) if trial.dishes else [])
 
 
 def _grouping(trial: Setup, name: object) -> str:
-    how = "one row each, so one term with the dishes" if name in trial.dish_groups else "normal"
+    how = "normal"
+    if name in trial.dish_groups:
+        how = f"one row each, so one term with the {trial.words.replicates}"
     own = [each.effect.name for each in trial.predictor.varying if each.grouping == name]
     effects = f", each with its own effect of {listed(own)}" if own else ""
     return f"{name} has {trial.frame[name].nunique()} partially pooled groups ({how}){effects}."

@@ -1,6 +1,7 @@
 """A replicated germination trial: final counts in dishes, under treatments."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -12,15 +13,17 @@ from priorwise.core import columns
 from priorwise.core.arrays import Counts, Floats
 from priorwise.core.display import Displayed, View
 from priorwise.core.options import as_list, check_options, one_of
+from priorwise.core.words import Words
 from priorwise.models.backend import count_data, pm
 from priorwise.models.design.matrix import Design
+from priorwise.models.design.study import study_of
 from priorwise.models.design.treatments import Treatments, dish_coordinate
 from priorwise.models.parts import final_counts
 from priorwise.models.parts.limits import Limits
 from priorwise.models.parts.priors import Priors
-from priorwise.models.protocol import Discrepancy, Picture, Posterior, Statistic
+from priorwise.models.protocol import Discrepancy, Picture, Posterior, Statistic, Study
 from priorwise.models.records import VERSION, frame_from_record, frame_record
-from priorwise.models.trial import answers, checks
+from priorwise.models.trial import along, answers, checks
 from priorwise.models.trial.description import describe
 from priorwise.models.trial.sampler import SampledStage
 from priorwise.models.trial.setup import PREFIX, VIABILITY, Setup
@@ -46,6 +49,10 @@ class Trial(Displayed):
     False or a proportion. `nonviable` names the columns of seeds that a cut or stain test found
     dead or empty, so that viability and the germination of the viable are modelled apart.
 
+    `link` is "logit" or "probit". With `dish_variation=False`, dishes differ by chance alone.
+    `prior` is a `Priors`. For things other than seeds, give the words that results should use, as
+    in `outcome="dead", subjects="insects", replicates="cages"`.
+
     >>> from priorwise.examples import orobanche
     >>> trial = Trial(orobanche(), successes="germinated", trials="sown", formula="extract")
     >>> trial.prior
@@ -69,12 +76,15 @@ class Trial(Displayed):
         ceiling: bool | float | None = None,
         floor: bool | float | None = None,
         prior: Priors | None = None,
+        outcome: str = "germinated",
+        subjects: str | None = None,
+        replicates: str | None = None,
     ) -> None:
-        data = columns.as_pandas(data)
+        data, words = columns.as_pandas(data), Words.of(outcome, subjects, replicates)
         if failures is not None:
-            data, trials = with_sown(data, successes, as_list(failures), trials)
+            data, trials = with_sown(data, successes, as_list(failures), trials, words)
         counts = of_viability = read_dishes(
-            data, successes, trials, formula, as_list(groups), as_list(dish)
+            data, successes, trials, formula, as_list(groups), as_list(dish), words
         )
         if dead := as_list(nonviable):
             viable = viable_seeds(data, counts, successes, dead, as_list(failures))
@@ -150,12 +160,22 @@ class Trial(Displayed):
         quantity: str = "germination",
         **options: Any,
     ) -> Draws:
+        if quantity == self.setup.words.outcome:
+            quantity = "germination"
         answer = answers.QUANTITIES[one_of(quantity, "quantity", answers.QUANTITIES)]
         check_options(options, answer, f"estimate({quantity!r})")
         return answer(self.setup, draws, rng, **options)
 
     def answers(self, draws: Posterior, rng: np.random.Generator) -> list[Draws]:
         return answers.headlines(self.setup, draws, rng)
+
+    def study(self) -> Study:
+        setup = self.setup
+        counts = setup.successes, setup.sown
+        return study_of(setup.frame, [setup.design], setup.groups, *counts, setup.words)
+
+    def crossings(self, draws: Posterior, rng: np.random.Generator, share: float) -> list[Draws]:
+        return along.crossings(self.setup, draws, rng, share)
 
     def predict(self, draws: Posterior, rng: np.random.Generator, /, **options: Any) -> Draws:
         check_options(options, answers.new_dish, "predict")
@@ -166,13 +186,14 @@ class Trial(Displayed):
         return answers.picture(self.setup, draws, rng, **options)
 
     def observations(self) -> pd.DataFrame:
-        dishes = pd.Index(self.setup.labels, name="dish")
+        words = self.setup.words
+        dishes = pd.Index(self.setup.labels, name=words.replicate)
         tables = [
             pd.DataFrame({"count": stage.successes, "trials": stage.trials}, dishes)
             for stage in self._stages.values()
         ]
         if self.setup.viability:
-            return pd.concat(tables, keys=["viable", "germinated"], names=["seeds"])
+            return pd.concat(tables, keys=["viable", words.outcome], names=[words.subjects])
         return tables[0]
 
     def replicate(self, draws: Posterior, rng: np.random.Generator) -> Counts:
@@ -219,6 +240,7 @@ class Trial(Displayed):
             **setup.germination.limits._asdict(),
             "prior": setup.prior.given(),
             "viability": viability,
+            "words": asdict(setup.words),
         }
 
     @classmethod
@@ -228,8 +250,9 @@ class Trial(Displayed):
         # These names cannot clash with the user's, which never start with a NUL.
         data["\0successes"], data["\0trials"] = record["successes"], record["trials"]
         version = one_of(record["version"], "version", [1, VERSION])
+        words = Words(**record.get("words", {}))
         counts = read_dishes(
-            data, "\0successes", "\0trials", record["formula"], record["groups"], [], version
+            data, "\0successes", "\0trials", record["formula"], record["groups"], [], words, version
         )
         options = ("link", "dish_variation", "effects_vary", *Limits._fields)
         trial = object.__new__(cls)
@@ -278,9 +301,8 @@ class Trial(Displayed):
         return {prefix: SampledStage(stage) for prefix, stage in self._stages.items()}
 
     def view(self) -> View:
-        successes, trials = self.setup.successes, self.setup.sown
-        title = (
-            f"Trial of {len(trials):,} dishes: "
-            f"{successes.sum():,} of {trials.sum():,} seeds germinated"
+        successes, trials, words = self.setup.successes, self.setup.sown, self.setup.words
+        counted = words.counted(successes.sum(), trials.sum())
+        return View(
+            f"Trial of {len(trials):,} {words.replicates}: {counted}", None, self.describe()
         )
-        return View(title, None, self.describe())

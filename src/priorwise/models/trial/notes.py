@@ -69,18 +69,19 @@ def out_of_tolerance(trial: Setup, rng: np.random.Generator) -> dict[int, str]:
     shares = germinated / sown
     return {
         0: f"the replicates ({shares.min():.0%} to {shares.max():.0%}) differ by more than chance "
-        "allows. If they are one test of one lot, repeat it."
+        f"allows. If they are one test of one {trial.words.lot}, repeat it."
     }
 
 
 def _unreplicated(trial: Setup, where: Targets) -> str:
-    design = trial.design
+    design, words = trial.design, trial.words
     sown = design.cell[trial.trials > 0]
     spare_dishes = len(sown) - min(len(design.coefficients), len(np.unique(sown)))
     if trial.dishes and spare_dishes < 1 and trial.trials.max() > 1:
         return (
-            "no treatment has replicate dishes, so the width of this interval comes from the "
-            "prior on how dishes vary. For seeds tested singly, give dish_variation=False."
+            f"no treatment has two {words.replicates}, so the width of this interval comes from "
+            f"the prior on how they vary. For {words.subjects} tested singly, give "
+            "dish_variation=False."
         )
     for name, levels in trial.predictor.groups.items():
         if name not in where.rows and len(levels.categories) <= len(design.coefficients):

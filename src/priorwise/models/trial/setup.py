@@ -8,6 +8,7 @@ import pandas as pd
 
 from priorwise.core.arrays import Counts
 from priorwise.core.options import flag, one_of
+from priorwise.core.words import Words
 from priorwise.models.design.matrix import Design
 from priorwise.models.design.targets import At, By, Targets, targets
 from priorwise.models.parts.dishes import DISH_SCALE, DishVariation
@@ -47,6 +48,7 @@ class Setup:
     prior: Priors
     germination: Share
     dishes: DishVariation | None
+    words: Words
     viability: "Setup | None" = None
 
     @classmethod
@@ -110,6 +112,7 @@ class Setup:
             prior=prior,
             germination=Share.of(predictor, chosen_link, limits, prior),
             dishes=dishes,
+            words=counts.words,
         )
 
     def with_viability(

@@ -33,6 +33,12 @@ class Analysis(Displayed, pd.DataFrame):
 
         return build
 
+    @property
+    def shown_state(self) -> str:
+        """`state`, with its title if it has one."""
+        title = self.network.tables[self.target].titles.get(self.target, {}).get(self.state)
+        return f"{self.state} ({title})" if title else str(self.state)
+
     def about(
         self,
         network: Network,

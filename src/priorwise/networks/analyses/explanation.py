@@ -22,13 +22,14 @@ class Explanation(Displayed):
     states: dict[str, State]
     log_probability: float
     findings: dict[str, str]
+    shown: dict[str, str]
 
     @property
     def probability(self) -> float:
         return math.exp(self.log_probability)
 
     def view(self) -> View:
-        table = pd.DataFrame({"state": pd.Series(self.states, dtype=object)})
+        table = pd.DataFrame({"state": pd.Series(self.shown, dtype=object)})
         if not self.findings.keys().isdisjoint(self.states):
             table["finding"] = [self.findings.get(name, "") for name in self.states]
         return View(f"Most probable explanation, of probability {number(self.probability)}", table)
@@ -40,6 +41,8 @@ def most_probable_explanation(
     """The most probable joint state of every node, or of `nodes` with the rest summed out.
 
     It need not hold each node's own most probable state. In a tie, one of the best is returned.
+
+    `given` holds any findings, as {node: state}.
     """
     labels = as_network(net).labels
     findings = labels.findings(given)
@@ -60,4 +63,5 @@ def most_probable_explanation(
         {name: net.tables[name].states[code] for name, code in chosen.items()},
         min(float(log_probability), 0.0),
         {name: labels.describe(name, finding) for name, finding in findings.items()},
+        {name: labels.nodes[name].shown[code] for name, code in chosen.items()},
     )

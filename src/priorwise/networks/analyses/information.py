@@ -29,6 +29,8 @@ def value_of_information(
     `value` is that gain, in the units of the utilities: a survey that costs more is not worth
     making. `expected_utility` is the total with it. A node that the decision itself affects cannot
     be seen first, and is left out. For a survey that can err, add a node for its result.
+
+    `given` holds what is known already, and `nodes` chooses those to weigh; by default all.
     """
     findings, graph = as_network(net).labels.findings(given), net.factors.graph
     name, known = policies.open_decision(net, decision, findings)

@@ -13,13 +13,16 @@ from priorwise.networks.network import Network, as_network
 from priorwise.networks.nodes import numeric
 from priorwise.networks.nodes.findings import Given
 from priorwise.networks.queries.questions import named_scenarios
+from priorwise.results.labels import titled
 
 
 class Scenarios(Analysis):
     """The first row is the baseline. `result["probability"]` has one column for each state."""
 
     def view(self) -> View:
-        return View(f"{self.target} in each scenario", pd.DataFrame(self), self.remarks)
+        columns = titled(self.columns, self.network.tables[self.target].titles)
+        table = pd.DataFrame(self).set_axis(columns, axis=1)
+        return View(f"{self.target} in each scenario", table, self.remarks)
 
 
 def scenarios(

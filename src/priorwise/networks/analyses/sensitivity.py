@@ -21,7 +21,7 @@ class Sensitivity(Analysis):
 
     def view(self) -> View:
         note = (
-            f"lowest and highest are P({self.target} = {self.state}) after one finding. "
+            f"lowest and highest are P({self.target} = {self.shown_state}) after one finding. "
             f"It is now {number(self.baseline[self.baseline.index == self.state].iloc[0])}."
         )
         return View(
@@ -39,6 +39,8 @@ def sensitivity(
     `state` (by default the first that is possible) that one finding could give; and the findings
     that give those, `lowest_at` and `highest_at` (NaN if none moves it).
     Nodes whose state is already given are left out.
+
+    `given` holds any findings, as {node: state}.
     """
     labels = as_network(net).labels
     target, findings = labels.name(target), labels.findings(given)

@@ -15,9 +15,10 @@ MAX_CELLS = 200_000_000
 def simulate(
     net: Network, cases: int, *, given: Given = None, gaps: float = 0, seed: int | None = None
 ) -> pd.DataFrame:
-    """Independent cases drawn exactly from the network given any findings, as categorical columns.
+    """Independent cases drawn exactly from the network, `given` any findings, as categories.
 
-    `gaps` is the share of cells to leave empty, completely at random.
+    `gaps` is the share of cells to leave empty, completely at random. The same `seed` gives the
+    same cases.
     """
     labels = as_network(net).labels
     count, rng, findings = whole(cases, "cases", least=1), generator(seed), labels.findings(given)

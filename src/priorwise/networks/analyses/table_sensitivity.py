@@ -35,7 +35,7 @@ class TableSensitivity(Analysis):
 
     def view(self) -> View:
         answer = "the lead of" if "switch_at" in self else "the probability of"
-        title = f"Effect of each table entry on {answer} {self.target} = {self.state}"
+        title = f"Effect of each table entry on {answer} {self.target} = {self.shown_state}"
         remarks = list(self.remarks)
         if len(self) > MAX_ROWS:
             remarks.append(f"The first {MAX_ROWS} of {len(self):,} entries.")
@@ -52,6 +52,8 @@ def table_sensitivity(
 
     For a decision, `slope` is the change in the best option's lead over the next. `switch_at` is
     the nearest value of the entry at which another option, `switch_to`, becomes the best.
+
+    `given` holds any findings, as {node: state}.
     """
     labels = as_network(net).labels
     target, findings = labels.name(target), labels.findings(given)

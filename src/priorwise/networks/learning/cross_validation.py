@@ -36,6 +36,8 @@ def evaluate(
 
     Cases that the network learnt from flatter it: use others, or `cross_validate`.
 
+    `weights` and `ignore` are as for `learn`.
+
     >>> import priorwise as pw
     >>> seen = {"D": ["d0", "d1", "d1", "d0"], "S": ["s0", "s1", "s0", "s0"]}
     >>> pw.evaluate(pw.examples.demography_network(), "D", seen).error_rate
@@ -66,6 +68,8 @@ def cross_validate(
     `model` is a network for `learn`, or a function such as `naive_bayes`, which is called as
     `model(cases, target, **options)` in each fold. Folds share out each state of the target evenly.
     `groups` names a column, such as the site, whose cases must stay in one fold.
+
+    `seed` repeats the dealing of cases into the `folds`, and `weights` is as for `learn`.
     """
     rng, count = generator(seed), whole(folds, "folds", least=2)
     net = _template(model)

@@ -54,8 +54,9 @@ def learn(
     Without it a table starts from its own counts. `weights` is a column's name or a number for
     each row. `skip_impossible` sets aside, and names, the cases that a zero in a table rules out.
 
-    Gaps are filled in by EM, until no probability moves by `tolerance` in an iteration. `seed`
-    sets where it starts if a node was never observed.
+    Gaps are filled in by EM, until no probability moves by `tolerance` in an iteration, or for
+    `max_iterations`. `seed` sets where it starts if a node was never observed. `ignore` names
+    columns to leave out.
 
     >>> import priorwise as pw
     >>> seen = {"D": ["d0", "d1", "d1"], "S": ["s0", "s1", "s0"]}

@@ -31,7 +31,7 @@ def naive_bayes(
 
     A column that looks like an identifier is left out with a warning, unless `features` lists it.
     Measurements are cut into `bins` with about as many cases each, or by {column: number or edges}.
-    `prior` and `weights` are as for `learn`.
+    `prior`, `weights` and `ignore` are as for `learn`.
 
     >>> seen = {"species": ["a", "a", "b"], "hairy": [True, True, False]}
     >>> net = naive_bayes(seen, "species", prior=1)

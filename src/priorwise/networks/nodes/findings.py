@@ -17,6 +17,8 @@ from priorwise.core.errors import ImpossibleEvidence, InputError, listed, unknow
 from priorwise.networks.nodes import rows
 from priorwise.networks.nodes.numeric import as_number, bins
 from priorwise.networks.nodes.table import Table
+from priorwise.networks.nodes.titled import probabilities
+from priorwise.results.labels import Titles, titled
 
 Given = Mapping[str, Any] | None
 
@@ -85,9 +87,19 @@ class StateReader:
     def index(self) -> pd.Index:
         return pd.Index(self.table.states, name=self.table.name)
 
-    def series(self, probabilities: Floats) -> pd.Series:
+    @cached_property
+    def titles(self) -> Titles:
+        return self.table.titles
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """Each state as it is printed."""
+        states = pd.Index(self.table.states, name=self.table.name, dtype=object)
+        return [str(state) for state in titled(states, self.titles)]
+
+    def series(self, values: Floats) -> pd.Series:
         # A view, so that renaming one answer's index leaves the next answer's alone.
-        return pd.Series(probabilities, self.index.view(), name="probability", copy=False)
+        return probabilities(values, self.index.view(), self.titles)
 
     @cached_property
     def _names(self) -> tuple[cells.Names, cells.Names]:
@@ -276,8 +288,8 @@ class Labels:
         return found
 
     def describe(self, name: str, finding: Finding) -> str:
-        """A finding in words, with the states' own names."""
-        return finding.in_words([str(state) for state in self._tables[name].states])
+        """A finding in words, with the states' own names and their titles."""
+        return finding.in_words(self.nodes[name].shown)
 
     def describe_all(self, findings: Findings) -> str:
         return listed(f"{name} = {self.describe(name, found)}" for name, found in findings.items())

@@ -14,6 +14,7 @@ from priorwise.core.options import as_list, check_options, flag, one_of
 from priorwise.networks.nodes import arguments, rows
 from priorwise.networks.nodes.judgement import Judgement
 from priorwise.networks.nodes.rows import State
+from priorwise.results.labels import Titles, titled
 
 Kind = Literal["chance", "decision", "utility"]
 
@@ -37,6 +38,9 @@ class Table(Displayed):
 
     A Network fills in `parent_states`, which labels the parents' axes. `elicit`, `tabulate` and
     `pool` fill in `judgement`, which says what the rows have in common.
+
+    `states` lists the node's states, and its `kind` is "chance", "decision" or "utility". `title`,
+    `description` and `state_titles` are for reading and drawing.
 
     >>> Table("S", ["s0", "s1"], {"d0": [0.95, 0.05], "d1": [0.2, 0.8]}, parents="D").parents
     ('D',)
@@ -299,9 +303,15 @@ class Table(Displayed):
         if self.entries is None:
             note = "It has no table." if self.missing else "The decision is open."
             return View(title, None, [f"States: {listed(self.states) or 'none'}. {note}"])
-        titled = zip(self.states, self.state_titles or (), strict=False)
-        key = "; ".join(f"{state}: {text}" for state, text in titled if text)
-        return View(title, self.to_frame(), [key] if key else [])
+        frame = self.to_frame()
+        return View(title, frame.set_axis(titled(frame.columns, self.titles), axis=1))
+
+    @property
+    def titles(self) -> Titles:
+        """The titles that say more than their states do, under the node's name."""
+        pairs = zip(self.states, self.state_titles or (), strict=False)
+        own = {state: title for state, title in pairs if title.strip() not in ("", str(state))}
+        return {self.name: own} if own else {}
 
 
 def _with_parents(table: Table, parents: tuple[str, ...]) -> dict[str, Any]:

@@ -100,7 +100,8 @@ def estimate(
     notes = dict.fromkeys(range(len(index)), note) if note else {}
     findings = labels.describe_all(labels.findings(given))
     name = f"P({target} | {findings})" if findings else f"P({target})"
-    return Draws(name=name, labels=index, scale="proportion", notes=notes, draws=values)
+    heading: dict[str, Any] = {"name": name, "notes": notes, "titles": labels.nodes[target].titles}
+    return Draws(labels=index, scale="proportion", draws=values, **heading)
 
 
 def belief_intervals(

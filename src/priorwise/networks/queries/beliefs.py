@@ -15,6 +15,7 @@ from priorwise.networks.base import NetworkBase
 from priorwise.networks.elimination import kernel
 from priorwise.networks.nodes import numeric
 from priorwise.networks.nodes.findings import Finding, Findings, Given, Labels, certain, encoded
+from priorwise.networks.nodes.titled import probabilities
 from priorwise.networks.queries import pgmpy_model
 
 
@@ -39,7 +40,8 @@ def query(net: NetworkBase, target: Any, given: Given, engine: str) -> pd.Series
     if len(targets) == 1:
         return labels.nodes[targets[0]].series(joint)
     index = pd.MultiIndex.from_product([labels.nodes[name].index for name in targets])
-    return pd.Series(joint.ravel(), index, name="probability")
+    titles = {node: of for name in targets for node, of in labels.nodes[name].titles.items()}
+    return probabilities(joint.ravel(), index, titles)
 
 
 def probability(net: NetworkBase, event: Given, given: Given) -> float:
@@ -115,7 +117,10 @@ class Beliefs(Displayed, Mapping[str, pd.Series]):
 
     def view(self) -> View:
         given = self._labels.describe_all(self._findings)
-        return View(f"Beliefs given {given or 'no findings'}", self.to_frame())
+        table = self.to_frame()
+        rows = [(name, state) for name in self for state in self._labels.nodes[name].shown]
+        table.index = pd.MultiIndex.from_tuples(rows, names=table.index.names)
+        return View(f"Beliefs given {given or 'no findings'}", table)
 
 
 def beliefs(net: NetworkBase, given: Given, nodes: Any) -> Beliefs:

@@ -87,7 +87,7 @@ def odds(net: NetworkBase, target: str, state: Any, against: Any, given: Given) 
         pd.Index(list(findings), name="node"),
     )
     return Odds(
-        f"Odds of {target} = {first} to {second}",
+        f"Odds of {target} = {' to '.join(labels.nodes[target].shown[at] for at in pair)}",
         float(_exp(log_odds[0])),
         float(log_odds[-1]),
         table,

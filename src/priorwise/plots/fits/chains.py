@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from priorwise.chains.convergence import MIN_ESS
 from priorwise.core.arrays import Floats
 from priorwise.core.errors import InputError, listed, unknown
 from priorwise.core.options import as_list
@@ -18,6 +19,8 @@ from priorwise.plots import panels, style
 from priorwise.results.verbs import diagnose
 
 MAX_PANELS = 12
+# Four healthy chains all stay within this many standard errors about 99 times in 100.
+_BAND = 4.0
 
 
 def draw(
@@ -33,8 +36,8 @@ def draw(
         )
     if kind == "rank" and (draws.shape[1] < 2 or not np.isfinite(draws[wanted]).all()):
         raise InputError("A rank plot needs two or more chains of numbers. Use kind='trace'.")
+    ess = diagnose(fit).table[["ess_bulk", "ess_tail"]].fillna(0).min(axis=1).to_dict()
     if len(wanted) > MAX_PANELS:
-        ess = diagnose(fit).table[["ess_bulk", "ess_tail"]].fillna(0).min(axis=1).to_dict()
         shown = sorted(sorted(wanted, key=lambda at: ess.get(names[at], np.inf))[:MAX_PANELS])
 
     if len(shown) == 1:
@@ -45,12 +48,13 @@ def draw(
         _traces(fit, draws[shown], axes)
     for panel, at in zip(axes, shown, strict=True):
         variable, _, label = names[at].partition("[")
-        lines = [variable, *textwrap.wrap(label[:-1], 40, max_lines=2)]
+        is_alone = sum(name.startswith(f"{variable}[") for name in names) == 1 and label == "0]"
+        lines = [variable, *textwrap.wrap("" if is_alone else label[:-1], 40, max_lines=2)]
         panel.set_title(style.plain("\n".join(lines)), size="small")
         if kind == "rank":
-            _ranks(panel, draws[at])
+            _ranks(panel, draws[at], ess.get(names[at], 0))
     along = "draw" if kind == "trace" else "rank among all the draws, as a fraction"
-    up = "value, in each chain" if kind == "trace" else "each chain's excess"
+    up = "value, in each chain" if kind == "trace" else "excess (grey: healthy)"
     if len(axes) == 1:
         axes[0].set(xlabel=along, ylabel=up)
         return axes[0]
@@ -104,7 +108,27 @@ def _traces(fit: Fit, draws: Floats, axes: list[Axes]) -> None:
     )
 
 
-def _ranks(ax: Axes, draws: Floats) -> None:
+def _ranks(ax: Axes, draws: Floats, ess: float) -> None:
+    expected, excess = rank_excess(draws)
+    band = healthy_band(expected, len(draws), min(ess, draws.size))
+    ax.fill_between(expected, -band, band, color="0.88", linewidth=0)
+    for colour, chain in zip(cycle(style.PALETTE), excess):
+        ax.plot(expected, chain, color=colour, linewidth=1)
+    reach = 1.1 * max(band.max(), np.abs(excess).max())
+    ax.set_ylim(-reach, reach)
+
+
+def healthy_band(shares: Floats, chains: int, ess: float) -> Floats:
+    """How far the excess of chains that agree may stray by chance.
+
+    Bad chains have a tiny ESS, which would widen the band enough to hide them. So it is no wider
+    than for the least ESS that passes.
+    """
+    each = max(ess, MIN_ESS) / chains
+    return _BAND * np.sqrt(shares * (1 - shares) * (1 - 1 / chains) / each)
+
+
+def rank_excess(draws: Floats) -> tuple[Floats, Floats]:
     """The share of each chain below each quantile of all the draws, less the share of all.
 
     ArviZ 0.8's plot_rank rescales each chain's ranks on their own, which hides a stray chain.
@@ -113,10 +137,4 @@ def _ranks(ax: Axes, draws: Floats) -> None:
     marks = np.append(-np.inf, np.quantile(pooled, np.linspace(0, 1, 201), method="lower"))
     expected = np.searchsorted(pooled, marks, side="right") / pooled.size
     excess = np.array([np.searchsorted(chain, marks, side="right") for chain in np.sort(draws)])
-    excess = excess / draws.shape[1] - expected
-    for colour, chain in zip(cycle(style.PALETTE), excess):
-        ax.plot(expected, chain, color=colour, linewidth=1)
-    ax.axhline(0, color=style.GREY, linewidth=0.5)
-    # On a scale of its own, the wandering of healthy chains would look alarming.
-    reach = max(0.15, 1.05 * np.abs(excess).max())
-    ax.set_ylim(-reach, reach)
+    return expected, excess / draws.shape[1] - expected

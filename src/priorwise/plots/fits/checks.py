@@ -15,9 +15,8 @@ from priorwise.core.errors import InputError
 from priorwise.core.options import fraction, one_of
 from priorwise.mcmc.checks.cross_check import CrossCheck
 from priorwise.mcmc.ppc import PredictiveCheck
+from priorwise.plots import dispatch, panels, style
 from priorwise.plots import exact as densities
-from priorwise.plots import panels, style
-from priorwise.plots.dispatch import plot
 from priorwise.plots.intervals import interval_name, intervals, row_labels
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Estimate
@@ -26,7 +25,7 @@ MAX_ROWS = 40
 _BINS = 40
 
 
-@plot.register
+@dispatch.draw.register
 def _predictive(
     check: PredictiveCheck, *, ax: Axes | None = None, statistic: str | None = None
 ) -> Axes | Figure:
@@ -65,7 +64,7 @@ def _predictive(
     return panels.finished(axes, own=ax is None, columns=3)
 
 
-@plot.register
+@dispatch.draw.register
 def _cross_check(
     check: CrossCheck, *, ax: Axes | None = None, level: float = 0.95, quantity: str | None = None
 ) -> Axes | Figure:
@@ -145,7 +144,8 @@ def _side_by_side(ax: Axes, sampled: Draws, other: Estimate, level: float) -> No
     summary = other.subset(shown).summary(level)[["lower", "median", "upper"]]
     lower, median, upper = summary.where(np.isfinite(summary)).to_numpy().T
     ax.hlines(shown + 0.25, lower, upper, color=style.ORANGE)
-    ax.plot(median, shown + 0.25, "s", color=style.ORANGE, ms=4, label="independent answer")
+    label = "independent answer" if isinstance(other, Draws) else "exact answer"
+    ax.plot(median, shown + 0.25, "s", color=style.ORANGE, ms=4, label=label)
     # Draws that are far off must not push the independent answer out of view.
     ends = np.concatenate([ax.get_xlim(), lower, upper])
     ax.set(xlim=(np.nanmin(ends), np.nanmax(ends)))

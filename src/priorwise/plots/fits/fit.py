@@ -10,15 +10,14 @@ from priorwise.conjugate.exact import Exact, closed_form
 from priorwise.core.errors import InputError
 from priorwise.core.options import as_list, check_options, fraction, one_of
 from priorwise.mcmc.fit import Fit, able_to, posterior, randomness
-from priorwise.models.protocol import Drawn
-from priorwise.plots import panels
-from priorwise.plots.dispatch import plot
-from priorwise.plots.fits import beside_data, chains, checks
+from priorwise.models.protocol import Drawn, Picture
+from priorwise.plots import dispatch, panels
+from priorwise.plots.fits import chains, checks, curves, points
 from priorwise.plots.fits import posterior as posteriors
 from priorwise.results.draws import Draws
 
 
-@plot.register
+@dispatch.draw.register
 def _fit(
     fit: Fit,
     *,
@@ -57,9 +56,12 @@ def _fit(
         return panels.finished(own, own=ax is None)
     model = able_to(fit.model, Drawn, place)
     check_options(options, model.picture, place, own=["ax", "level", "kind"])
-    picture = model.picture(posterior(fit), randomness(fit), **options)
-    draw = beside_data.points if picture.axis is None else beside_data.curves
-    return draw(picture, ax, level)
+    return _picture(model.picture(posterior(fit), randomness(fit), **options), ax=ax, level=level)
+
+
+@dispatch.draw.register
+def _picture(picture: Picture, *, ax: Axes | None = None, level: float = 0.95) -> Axes | Figure:
+    return (points if picture.axis is None else curves).draw(picture, ax, level)
 
 
 def _answers(fit: Fit, *, parameters: str | Iterable[str] | None = None) -> list[Draws]:

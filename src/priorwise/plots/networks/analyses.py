@@ -15,8 +15,7 @@ from priorwise.networks.analyses.analysis import Analysis
 from priorwise.networks.analyses.scenarios import Scenarios
 from priorwise.networks.analyses.sensitivity import Sensitivity
 from priorwise.networks.nodes.wording import node_labels, state_labels
-from priorwise.plots import style
-from priorwise.plots.dispatch import plot
+from priorwise.plots import dispatch, style
 from priorwise.plots.lettering import Ruler, percent, wrapped
 
 MAX_ROWS = 200
@@ -27,7 +26,7 @@ _HATCHES = ("", "///", "...")
 _FILLS = (*style.PALETTE[:-1], "#F0E442")
 
 
-@plot.register
+@dispatch.draw.register
 def tornado(result: Sensitivity, *, most: int = 15, ax: Axes | None = None) -> Axes:
     """How far one finding could move the belief, for the `most` nodes that could move it furthest.
 
@@ -75,7 +74,7 @@ def tornado(result: Sensitivity, *, most: int = 15, ax: Axes | None = None) -> A
     return ax
 
 
-@plot.register
+@dispatch.draw.register
 def scenario_bars(result: Scenarios, *, state: Any = None, ax: Axes | None = None) -> Axes:
     """Each scenario's beliefs as a stacked bar or, for one `state`, with its change."""
     _check_rows(result, len(result))

@@ -90,9 +90,6 @@ def draw(
 
     ax = _page(ax, low - _MARGIN, high + _MARGIN)
     parts = _links(placement.routes, cut) | _frames(boxes, corners) | _bars(boxes, corners)
-    # A link that passes behind a box shows through, or it would seem to start there.
-    solid = [route for link, route in placement.routes.items() if link not in cut]
-    parts["through"] = LineCollection(solid, colors=_LINK, linewidths=0.8, alpha=0.22)
     for name, collection in parts.items():
         collection.set(gid=name, zorder=1, in_layout=False)
         ax.add_collection(collection, autolim=False)

@@ -5,11 +5,10 @@ from matplotlib.axes import Axes
 
 from priorwise.core.display import number
 from priorwise.networks.learning.evaluation import Evaluation
-from priorwise.plots import style
-from priorwise.plots.dispatch import plot
+from priorwise.plots import dispatch, style
 
 
-@plot.register
+@dispatch.draw.register
 def _(result: Evaluation, *, state: object = None, bins: int = 10, ax: Axes | None = None) -> Axes:
     table = result.calibration(state=state, bins=bins)
     ax = style.axes(ax, (5.6, 5.6))

@@ -16,7 +16,7 @@ from priorwise.networks.network import Network, Nodes
 from priorwise.networks.nodes.findings import Finding, Given, certain
 from priorwise.networks.nodes.wording import finding_in_words, node_labels
 from priorwise.networks.posterior.estimate import belief_intervals
-from priorwise.plots.dispatch import plot
+from priorwise.plots import dispatch
 from priorwise.plots.intervals import interval_name
 from priorwise.plots.lettering import Ruler
 from priorwise.plots.networks import drawing, layers, saved_positions
@@ -26,7 +26,7 @@ MOST = {"nodes": 300, "links": 1000, "states": 3000}
 _PAGE_ASPECT = 1.3
 
 
-@plot.register
+@dispatch.draw.register
 def picture(
     net: Network,
     *,
@@ -40,6 +40,7 @@ def picture(
     seed: int | None = None,
     experience: Any = None,
     ax: Axes | None = None,
+    title: str | None = None,
 ) -> Axes:
     """The graph, with the beliefs that follow from the findings in `given`.
 
@@ -99,8 +100,9 @@ def picture(
         notes.append("Dotted links are cut by an intervention.")
     if intervals:
         notes.append(f"Whiskers: {interval_name(level, 'eti')}s.")
-    # A user who gives axes is composing a figure, and will add their own title.
-    title = net.title if ax is None else ""
+    if title is None:
+        # A user who gives axes is composing a figure, and will add their own title.
+        title = net.title if ax is None else ""
     return drawing.draw(ax, boxes, placed, cut=cut, title=title, notes=notes, ruler=ruler)
 
 

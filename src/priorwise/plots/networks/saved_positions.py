@@ -6,13 +6,11 @@ import numpy as np
 
 from priorwise.core.arrays import Floats
 from priorwise.plots.networks.layers import GAP, Link, Placement, layered
+from priorwise.plots.networks.routes import route
 
 Position = tuple[float, float] | None
 
 _ARROW_ROOM = 28.0
-# How far a link may bow to get round a box, in points, gentlest first.
-_BOWS = (0, *(side * bow for bow in (15, 30, 45, 60, 80, 105, 135) for side in (1, -1)))
-_STEPS = np.linspace(0, 1, 65)[:, None]
 
 
 def saved(
@@ -38,7 +36,7 @@ def saved(
         low, high = Placement(centres[placed], {}).bounds(sizes[placed])
         shift = ((low[0] + high[0]) / 2 - below[:, 0].mean(), high[1] + 2 * _ARROW_ROOM)
         centres[list(rest)] = below + shift
-    return Placement(centres, {link: _route(link, centres, sizes) for link in links})
+    return Placement(centres, {link: route(link, centres, sizes) for link in links})
 
 
 def _apart(points: Floats, needed: Floats) -> Floats:
@@ -65,33 +63,3 @@ def _apart(points: Floats, needed: Floats) -> Floats:
             step = scale * (levels[level] - levels[level - 1])
             reached = moved[here, axis] = max(clear, reached + step / 2, scale * levels[level])
     return moved
-
-
-def _route(link: Link, centres: Floats, sizes: Floats) -> Floats:
-    """A straight line between two boxes, or the gentlest bow that passes behind fewest others."""
-    start, stop = centres[list(link)]
-    sideways = (stop - start)[::-1] * (1, -1) / np.hypot(*(stop - start))
-    reach = sizes / 2 + max(_BOWS)
-    near = (np.abs(centres - (start + stop) / 2) < np.abs(stop - start) / 2 + reach).all(axis=1)
-    near[list(link)] = False
-    others, halves = centres[near], sizes[near] / 2 + 4
-    tried = []
-    for bow in _BOWS:
-        points = start + _STEPS * (stop - start) + 4 * _STEPS * (1 - _STEPS) * bow * sideways
-        hidden = (np.abs(points[:, None] - others) < halves).all(axis=2).any(axis=0).sum()
-        tried.append((hidden, points))
-        if not hidden:
-            break
-    points = min(tried, key=lambda pair: pair[0])[1]
-    for node in link:
-        points = _outside(points, centres[node], sizes[node] / 2)[::-1]
-    return points
-
-
-def _outside(points: Floats, centre: Floats, half: Floats) -> Floats:
-    """A line that starts inside a box, from where it crosses the box's edge."""
-    last = np.flatnonzero((np.abs(points - centre) < half).all(axis=1))[-1]
-    inner, step = points[last], points[last + 1] - points[last]
-    moving = step != 0
-    share = ((centre + np.sign(step) * half - inner)[moving] / step[moving]).min()
-    return np.vstack([inner + share * step, points[last + 1 :]])

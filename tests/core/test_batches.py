@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from priorwise.conjugate.batches import distinct_counts, each_lot, first_true
+from priorwise.core.batches import distinct_counts, each_lot, first_true
 
 
 def test_each_lot_works_out_each_distinct_row_once_in_batches():
