@@ -47,9 +47,9 @@ def test_a_lot_against_a_standard():
 def test_it_prints_the_mle_beside_the_mean():
     lines = [line.split() for line in repr(WORKED).splitlines()]
     assert lines[1][:3] == ["observed", "mle", "mean"]
-    assert lines[3][1:4] == ["7/10", "70.0", "64.3"]
+    assert lines[2][:3] == ["7/10", "70.0", "64.3"]
     assert "posterior Beta(9, 5)" in repr(WORKED)
-    assert repr(exact(0, 0)).splitlines()[3].split()[1:4] == ["0/0", "-", "50.0"]
+    assert repr(exact(0, 0)).splitlines()[2].split()[:3] == ["0/0", "-", "50.0"]
     assert "The first 40 of 1,000" in repr(exact(np.arange(1000), 1000, np.arange(1, 1001)))
 
 

@@ -28,7 +28,7 @@ def test_every_lot_meets_every_prior():
 def test_priors_are_not_contrasted_as_if_they_were_lots():
     answers = pw.prior_sensitivity(pw.Proportion(7, 10))
     for compare in (answers.pairs, answers.best):
-        with pytest.raises(pw.InputError, match="same seeds"):
+        with pytest.raises(pw.InputError, match="same counts"):
             compare()
 
 

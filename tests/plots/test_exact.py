@@ -91,7 +91,7 @@ def test_the_predictive_has_a_bar_for_each_count():
     ax = pw.plot(exact(7, 10, 2, 2).predict(trials=10))
     heights = {round(bar.get_center()[0]): bar.get_height() for bar in ax.patches}
     assert heights == pytest.approx({k: stats.betabinom.pmf(k, 10, 9, 5) for k in range(11)})
-    assert legend(ax) == ["95% credible interval: 2 to 10"]
+    assert legend(ax) == ["95% prediction interval: 2 to 10"]
 
 
 def test_a_huge_predictive_is_a_curve():

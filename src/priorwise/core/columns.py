@@ -13,6 +13,8 @@ from priorwise.core.errors import InputError, listed, unknown
 
 # Beyond this, float64 log-densities lose the digits that tell one value of p from the next.
 MAX_SEEDS = 10**12
+# The index of a number that the user typed, and that is in no table.
+NO_ROW = pd.Index([""])
 
 _OUTCOMES = dict.fromkeys(["1", "1.0", "yes", "y", "true"], 1)
 _OUTCOMES |= dict.fromkeys(["0", "0.0", "no", "n", "false"], 0)
@@ -84,10 +86,7 @@ def refuse(values: pd.Series, wrong: Any, problem: str, advice: str) -> None:
     value = values[wrong].iloc[:1].tolist()[0]
     found = "is missing" if pd.isna(value) else f"is {value!r}, which {problem}"
     first = " (the first of these)" if wrong.sum() > 1 and not pd.isna(value) else ""
-    is_one_number = values.index.equals(pd.RangeIndex(1)) and not (
-        values.index.name or values.attrs
-    )
-    place = "" if is_one_number else f"{name_rows(values, wrong)}: "
+    place = "" if values.index.equals(NO_ROW) else f"{name_rows(values, wrong)}: "
     raise InputError(f"{place}{values.name}{first} {found}. {advice}")
 
 

@@ -188,7 +188,7 @@ class Proportion(Displayed):
         return values, (self.trials > 0).astype(np.int64)
 
     def describe(self) -> list[str]:
-        return [in_words(self.words, self.prior, len(self.lots))]
+        return [in_words(self.words, self.prior)]
 
     def record(self) -> dict[str, Any]:
         return {
@@ -215,10 +215,9 @@ class Proportion(Displayed):
         return View(title, table)
 
 
-def in_words(words: Words, prior: Beta, lots: int) -> str:
+def in_words(words: Words, prior: Beta) -> str:
     """The model, in a sentence."""
-    whose = "The" if lots == 1 else f"Each {words.lot}'s"
-    return f"{whose} count is binomial, with the prior {prior} on {words.the_share}."
+    return f"Each {words.lot}'s count is binomial, with the prior {prior} on its {words.share}."
 
 
 def study_of_lots(words: Words, lots: pd.Index, successes: Counts, trials: Counts) -> Study:
@@ -281,4 +280,4 @@ def _lots(successes: Any, trials: Any, lot: str) -> pd.Index:
 def _per_lot(values: Any, name: str, lots: pd.Index) -> pd.Series:
     if isinstance(values, pd.Series):
         return values.rename(name) if values.name is None else values
-    return pd.Series(values, index=lots, name=name)
+    return pd.Series(values, index=columns.NO_ROW if is_bare(lots) else lots, name=name)

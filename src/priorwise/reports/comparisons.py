@@ -41,9 +41,9 @@ def differences(estimate: Estimate, factors: Sequence[Any]) -> Iterator[Estimate
             for later in block[at + 1 :]
         ]
         first, second = np.transpose(pairs)
-        table = estimate.labels.to_frame(index=False, name=range(len(names)))
-        levels = table.pop(names.index(factor)).tolist()
-        columns = [values.to_numpy()[first] for _, values in table.items()]
+        by_name = {name: estimate.labels.get_level_values(at) for at, name in enumerate(names)}
+        levels = by_name.pop(factor)
+        columns: list[Any] = [values[first] for values in by_name.values()]
         columns.append([f"{levels[later]} minus {levels[earlier]}" for later, earlier in pairs])
         labels = pd.MultiIndex.from_arrays(columns, names=[*others, factor])
         found = estimate.gaps(first, second, labels if others else labels.get_level_values(0))

@@ -173,7 +173,7 @@ def _origin(estimate: Estimate) -> tuple[str, str]:
         if len(estimate) == 1:
             result = f"The posterior is {estimate.posterior}"
         return subject, (
-            f"{proportion.in_words(words, estimate.prior, len(estimate))} {result}, in closed "
+            f"{proportion.in_words(words, estimate.prior)} {result}, in closed "
             "form. Nothing was sampled, so there is no sampler to check."
         )
     if isinstance(estimate, Draws):

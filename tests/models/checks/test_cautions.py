@@ -39,14 +39,14 @@ def test_a_mild_prior_is_not():
 def test_only_the_treatments_with_two_seeds_or_fewer_are_named():
     counts = {"germinated": [0, 0, 1, 2, 1, 0, 7, 20, 24], "sown": [0, 1, 1, 2, 2, 10, 10, 50, 50]}
     fit = fitted({"lot": list("abcdefghh"), **counts}, formula="lot")
-    with pytest.warns(pw.ReliabilityWarning, match="needs more seeds"):
+    with pytest.warns(pw.ReliabilityWarning, match="needs more data"):
         assert sorted(fit.estimate().notes) == [0, 1, 2, 3, 4]
     assert not fit.predict(trials=10, at={"lot": "h"}).notes
 
 
 def test_no_replicates_are_named():
     fit = fitted({"lot": ["a", "b"], "germinated": [70, 40], "sown": 100}, formula="lot")
-    with pytest.warns(pw.ReliabilityWarning, match="no treatment has replicate dishes"):
+    with pytest.warns(pw.ReliabilityWarning, match="Every row: no treatment has two dishes"):
         fit.estimate()
     with pytest.warns(pw.ReliabilityWarning, match="SD between dishes"):
         fit.estimate("variation")

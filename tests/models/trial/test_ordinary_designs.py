@@ -29,7 +29,7 @@ def test_a_factorial_plus_a_control():
     with pytest.warns(pw.ReliabilityWarning):
         new = fit.predict(trials=100, by="product").summary()["mean"]
     np.testing.assert_allclose(new, [40, 55, 20], atol=1.5)
-    with pytest.raises(pw.InputError, match="No dish had product none, dose 20"):
+    with pytest.raises(pw.InputError, match="No row of the data has product none, dose 20"):
         fit.estimate(at={"product": "none", "dose": 20})
 
 

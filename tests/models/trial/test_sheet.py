@@ -72,7 +72,7 @@ def test_nullable_types_and_one_number_of_seeds():
         ({"lot": "a"}, {"groups": "lot"}, "same in every row"),
         ({"lot": PLATES["extract"]}, {"groups": ["lot", "extract"]}, "same groups"),
         ({"germinated": 1}, {"trials": None}, "give dish="),
-        ({}, {"trials": None}, "number of seeds sown as trials="),
+        ({}, {"trials": None}, "number of seeds as trials="),
         ({}, {"trials": "germinated"}, "both germinated"),
         ({}, {"trials": 2.5}, "whole number"),
         ({}, {"formula": "germinated"}, "cannot also explain"),

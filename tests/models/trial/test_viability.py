@@ -63,7 +63,7 @@ def test_the_two_stages_are_one_trinomial():
     [
         (
             {"trials": 46},
-            r"up .* is 27, which is more than the seeds sown less empty.*mouldy \(26\)",
+            r"up .* is 27, which is more than the number of seeds less empty.*mouldy \(26\)",
         ),
         ({"nonviable": ["empty", "up"]}, "other columns than successes"),
         ({"trials": None, "failures": "empty"}, "unclear whether failures include"),

@@ -44,7 +44,7 @@ def test_agrees_with_enumeration(random_network):
 def test_it_is_a_data_frame_that_remembers_its_question(species):
     found = pw.sensitivity(species, "C", {"B": "b0"})
     assert "variance_reduction" not in found
-    assert "P(C = c0) after one finding. It is now 0.3834" in repr(found.head(1))
+    assert "P(C = c0 (threatened)) after one finding. It is now 0.3834" in repr(found.head(1))
     assert_allclose(
         found["percent"], 100 * found["mutual_information"] / pw.entropy(found.baseline)
     )

@@ -131,7 +131,7 @@ def test_a_table_cannot_be_changed():
 
 def test_printing(species):
     assert repr(species.tables["G"]).startswith("P(G | D, B): Genetic diversity")
-    assert "g2: medium" in repr(species.tables["G"])
+    assert "g2 (medium)" in repr(species.tables["G"])
     assert "<b>" not in pw.Table("<b>", ["<b>"], [1])._repr_html_()
     assert "no table" in repr(pw.Table("A", ["a"]))
 

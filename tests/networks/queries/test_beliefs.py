@@ -62,7 +62,7 @@ def test_beliefs_and_probabilities_agree_with_enumeration(random_network):
 def test_impossible_findings_are_caught_in_a_part_that_does_not_bear_on_the_target(species, engine):
     copy = pw.Table("Copy", ["c0", "c1"], np.eye(2), parents="C")
     net = pw.Network([*species.tables.values(), copy])
-    with pytest.raises(pw.ImpossibleEvidence, match="C = c0, Copy = c1"):
+    with pytest.raises(pw.ImpossibleEvidence, match=r"C = c0 \(threatened\), Copy = c1"):
         net.query("S", {"D": "d0", "C": "c0", "Copy": "c1"}, engine=engine)
 
 

@@ -178,7 +178,7 @@ def test_many_time_courses_get_panels_with_their_own_steps():
 
 
 def test_too_many_curves_or_points_are_refused():
-    with pytest.raises(pw.InputError, match="81 curves"):
+    with pytest.raises(pw.InputError, match="81 panels"):
         curves.draw(time_picture(81), None, 0.95)
     with pytest.raises(pw.InputError, match="leave out ax="):
         curves.draw(time_picture(8), plt.gca(), 0.95)

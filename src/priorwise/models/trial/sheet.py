@@ -118,8 +118,10 @@ def viable_seeds(
     dead = sum(columns.counts(columns.column(data, name), subjects) for name in names)
     viable = counts.trials - dead
     if (excess := counts.successes > viable).any():
-        problem = f"is more than all the {subjects} less {listed(names)} ({viable[excess][0]})"
-        advice = f"Count none of the {counts.words.outcome} as nonviable."
+        problem = (
+            f"is more than the number of {subjects} less {listed(names)} ({viable[excess][0]})"
+        )
+        advice = f"Do not count {subjects} as both {counts.words.outcome} and nonviable."
         columns.refuse(columns.column(data, successes), excess, problem, advice)
     if not viable.any():
         raise InputError(f"No {subjects} were viable. Leave out nonviable= for an upper bound.")
