@@ -102,6 +102,9 @@ def run():
     alarm = pw.read_network(SHARED / "networks/bif/alarm.bif.gz")
     yield table_draws("alarm", alarm, "HYPOVOLEMIA", {"BP": "LOW", "CVP": "HIGH", "HRBP": "HIGH"})
     yield em(alarm)
+    learnt = pw.learn(alarm, pw.simulate(alarm, 500, gaps=0.2, seed=1), experience=0, prior=1)
+    (taken,) = alternate(lambda: learnt.estimate("HYPOVOLEMIA", {"BP": "LOW"}, seed=1), rounds=3)
+    yield Row("estimate, alarm learnt from 500 cases with 20% gaps", taken)
     cases, results = pw.read_data(SHARED / "networks/cases/soybean_large.csv"), []
     ours = seconds(
         lambda: results.append(pw.cross_validate(pw.naive_bayes, "Class", cases, seed=1))

@@ -193,10 +193,10 @@ def predict_all_columns(setting):
 WORK = [
     ("query, new findings", "pyAgrum", query, 2, None),
     ("query, new findings", "pgmpy", query_pgmpy, 5, None),
-    ("query, findings at new nodes", "pyAgrum", query_new_nodes, None, None),
+    ("query, findings at new nodes", "pyAgrum", query_new_nodes, 2, None),
     ("beliefs", "pyAgrum", beliefs, 2, None),
     ("predict, a case of up to 10 columns", "pyAgrum", predict, 100, 2),
-    ("predict, a case of every column", "pyAgrum", predict_all_columns, None, 2),
+    ("predict, a case of every column", "pyAgrum", predict_all_columns, 50, 2),
     ("sensitivity", "pyAgrum", sensitivity, 5, None),
 ]
 

@@ -69,8 +69,8 @@ def first_fits():
         in_new_processes(case)  # Fills the disk caches.
         rounds = [in_new_processes(case) for _ in range(2)]
         yield against_the_faster(f"first fit, imports aside: {case}", rounds, "fit", 2)
-        yield against_the_faster(f"whole script: {case}", rounds, "script", 1.5)
-    for case in CASES[:2]:
+        yield against_the_faster(f"whole script: {case}", rounds, "script", 2)
+    for case in [*CASES, "verbascum"] if SHARED.is_dir() else CASES:
         rounds = [in_new_processes(case, cold=True)]
         yield against_the_faster(f"first fit with empty caches: {case}", rounds, "fit", 1)
 
@@ -101,8 +101,24 @@ def time_courses():
         yield against_the_faster(f"1,000 effective draws: {case}", rounds, "per 1,000", 2)
 
 
+def own_models():
+    """The hand-written model on both sides. Our fit includes its checks."""
+    for case in CASES[:2]:
+        data = work.data_for(case)
+        rounds = [
+            (work.with_priorwise(data, seed, own=True), work.with_pymc(data, "nutpie", seed))
+            for seed in range(4)
+        ][1:]
+        for key, theirs in (("fit", "its fit alone"), ("analysis", "its fit and checks")):
+            ours, peer = (statistics.median(turn[side][key] for turn in rounds) for side in (0, 1))
+            yield Row(f"your own model: {case}", ours, PEERS["nutpie"], peer, 1, theirs)
+        for turn in rounds:
+            check_equal(*turn)
+
+
 def run():
     warnings.simplefilter("ignore")
     yield from first_fits()
     yield from further_fits()
     yield from time_courses()
+    yield from own_models()

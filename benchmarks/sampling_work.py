@@ -90,15 +90,15 @@ def mean_and_ess(draws):
     return {"mean": draws.mean((0, 1)).tolist(), "sd": draws.std((0, 1)).tolist(), "ess": ess}
 
 
-def with_priorwise(data, seed=1):
+def with_priorwise(data, seed=1, own=False):
     import priorwise as pw
 
     began = time.perf_counter()
-    fit = pw.sample(our_model(data), **RUN, seed=seed, progress=False)
+    fit = pw.sample(their_model(data) if own else our_model(data), **RUN, seed=seed, progress=False)
     fitted = time.perf_counter()
     pw.diagnose(fit), pw.ppc(fit), fit.estimate().summary()
     times = {"fit": fitted - began, "analysis": time.perf_counter() - began}
-    return {**times, **mean_and_ess(fit.estimate().draws)}
+    return {**times, **mean_and_ess(fit.estimate("p" if own else None).draws)}
 
 
 def with_pymc(data, sampler, seed=1):

@@ -12,6 +12,8 @@ Counts = NDArray[np.int64]
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+_AT_ONCE = 512
+
 
 def distinct(
     columns: Iterable[Any], rows: int, *, sort: bool = False
@@ -46,3 +48,9 @@ def _as_digit(column: Any, sort: bool) -> tuple[Any, int]:
         return column - np.int64(least), int(column.max(initial=0)) - least + 1
     codes, values = pd.factorize(column, sort=sort, use_na_sentinel=False)
     return codes, len(values)
+
+
+def variances(draws: Floats) -> Floats:
+    """For each quantity of (chain, draw, quantity), a few at a time so that no copy is large."""
+    starts = range(0, draws.shape[-1], _AT_ONCE)
+    return np.concatenate([draws[..., at : at + _AT_ONCE].var(axis=(0, 1)) for at in starts])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorwise.core.arrays import Floats
+from priorwise.core.arrays import Floats, variances
 from priorwise.core.errors import listed
 from priorwise.models.design.matrix import Design
 from priorwise.models.design.targets import Targets
@@ -39,7 +39,7 @@ def led_by_prior(
     covariance = np.atleast_2d(np.cov(coefficients, rowvar=False))
     variance = ((matrix @ covariance) * matrix).sum(axis=1)
     # At 0% or 100% the predictor stays wide, although the data have settled the answer.
-    settled = (values.std(axis=(0, 1)) <= negligible) & where.any_row(variance > 1)
+    settled = (variances(values) <= negligible**2) & where.any_row(variance > 1)
     weak = where.any_row(variance > predictor.prior_variance(matrix) / 2) & ~settled
     return _pulled(predictor.log_prior(draws), values, negligible) | noted(weak, WEAK)
 
@@ -55,7 +55,7 @@ def of_share(share: Share, draws: Posterior, where: Targets, values: Floats) -> 
 
 def worth_few_seeds(shares: Floats) -> dict[int, str]:
     """A note for each share that is known no better than from two seeds."""
-    mean, variance = shares.mean(axis=(0, 1)), shares.var(axis=(0, 1))
+    mean, variance = shares.mean(axis=(0, 1)), variances(shares)
     # A Beta that is worth n seeds has the variance mean (1 - mean) / (n + 1).
     few = variance * (_MIN_SEEDS + 1) > mean * (1 - mean)
     return noted(few & (variance > _NEGLIGIBLE_SHARE**2), WEAK)
@@ -68,7 +68,7 @@ def _pulled(log_prior: Any, values: Floats, negligible: float) -> dict[int, str]
     """
     flat = values.reshape(log_prior.size, -1)
     movement = np.abs((log_prior - log_prior.mean()).ravel() @ flat) / len(flat)
-    return noted(movement > np.maximum(flat.std(axis=0), negligible), _PULLED)
+    return noted(movement > np.maximum(np.sqrt(variances(values)), negligible), _PULLED)
 
 
 def beyond_the_design(where: Targets, *designs: Design) -> dict[int, str]:
