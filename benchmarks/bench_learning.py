@@ -50,7 +50,7 @@ def em(alarm, count=10_000):
 
 
 def table_draws(label, truth, target, given):
-    net = pw.learn(truth, pw.simulate(truth, 1000, seed=1), experience=0)
+    net = pw.learn(truth, pw.simulate(truth, 1000, seed=1), experience=0, prior=1)
     model, rng, answers = net.model.copy(), np.random.default_rng(1), []
     engine = VariableElimination(model)
     # The loop, too, draws only the tables above the nodes in the question.
@@ -82,7 +82,7 @@ def classifier(count=20_000, features=200):
     cases = pd.DataFrame(seen).add_prefix("trait ").assign(kind=classes)
 
     def ours():
-        return pw.naive_bayes(cases, "kind").predict("kind", cases)
+        return pw.naive_bayes(cases, "kind", prior=1).predict("kind", cases)
 
     def theirs():
         shares = (np.bincount(classes) + 1) / (count + 5)

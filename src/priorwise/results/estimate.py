@@ -10,7 +10,7 @@ import pandas as pd
 
 from priorwise.core.arrays import Floats, Positions
 from priorwise.core.display import MAX_ROWS, Displayed, View, number
-from priorwise.core.errors import InputError, listed, warn
+from priorwise.core.errors import InputError, warn
 from priorwise.core.options import as_list, fraction, generator, one_of, real, whole
 from priorwise.results import labels as labelling
 from priorwise.results import ratios
@@ -318,5 +318,6 @@ class Estimate(Displayed):
             return note[0].upper() + note[1:]
         if len(positions) == len(self) > 1:
             return f"Every row: {note}"
-        labels = (labelling.describe(self.labels, position) for position in positions)
-        return f"{listed(labels, most=MAX_ROWS, between='; ')}: {note}"
+        labels = "; ".join(labelling.describe(self.labels, at) for at in positions[:MAX_ROWS])
+        rest = f" and {len(positions) - MAX_ROWS:,} more" if len(positions) > MAX_ROWS else ""
+        return f"{labels}{rest}: {note}"
