@@ -148,6 +148,13 @@ def test_a_trial_gives_its_design_its_differences_and_the_users_own_estimates(re
     assert "The dashed line marks no effect" in page["figures"]
 
 
+def test_lots_with_unnamed_levels_are_drawn_and_reported(read):
+    counts = pd.Series([3, 5], pd.MultiIndex.from_tuples([("a", 1), ("a", 2)]))
+    fit = pw.sample(pw.Proportion(counts, 10), seed=1, progress=False)
+    assert [tick.get_text() for tick in pw.plot(fit).get_xticklabels()] == ["a, 1", "a, 2"]
+    assert "left out" not in read(fit)["answer"]
+
+
 def test_lots_stand_against_a_standard(read):
     lots = pw.exact(pw.Proportion(pd.Series([90, 99, 60], ["A", "B", "C"]), 100))
     answer = read(lots, standard=0.85)["answer"]

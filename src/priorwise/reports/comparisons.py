@@ -61,7 +61,7 @@ def standing(estimate: Estimate, standard: float) -> tuple[Section, list[TextTab
     verdicts = np.select([above >= _SURE, below >= _SURE], ["above", "below"], "undecided")
     chances = ["unknown" if np.isnan(chance) else probability(chance) for chance in above]
     written = f"{100 * standard if is_share else standard:g}{unit_of(estimate)}"
-    heading = f"Against the standard of {written}"
+    heading = f"{parts.capital(estimate.name)}, against the standard of {written}"
     rule = Sentence(f"Above and below mean a probability of at least {_SURE:.0%}.")
     if len(estimate) > parts.MAX_SENTENCES:
         tally = ", ".join(f"{(verdicts == v).sum():,} {v}" for v in ("above", "below", "undecided"))

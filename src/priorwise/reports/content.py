@@ -42,11 +42,15 @@ class TextTable(NamedTuple):
     @property
     def is_wide(self) -> bool:
         """Whether its columns would not fit side by side on a telephone."""
-        lines = [self.headings, *([*row.labels, *row.cells] for row in self.rows)]
-        longest = (
-            max(map(len, " ".join(each).split()), default=0) for each in zip(*lines, strict=True)
-        )
-        return sum(length + 1 for length in longest) > _NARROW_LETTERS
+        letters = 0
+        for column, heading in enumerate(self.headings):
+            # Headings and labels wrap between words, and cells do not.
+            pieces = heading.split()
+            for row in self.rows:
+                at = column - len(row.labels)
+                pieces += row.labels[column].split() if at < 0 else [row.cells[at]]
+            letters += 1 + max(map(len, pieces), default=0)
+        return letters > _NARROW_LETTERS
 
 
 class Image(NamedTuple):

@@ -1,6 +1,6 @@
 """The report of an Estimate, and the write-up of estimates that other reports share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +17,7 @@ from priorwise.reports.content import Content, Image, Section, Sentence, TextTab
 from priorwise.results.draws import Draws
 from priorwise.results.estimate import Estimate
 
-Included = Estimate | Iterable[Estimate]
+Included = Estimate | Sequence[Estimate]
 
 _READING = {
     "credible": (
@@ -68,7 +68,8 @@ class WriteUp:
             self.sections.append(section)
             self.tables += tables
 
-    def include(self, estimates: Included) -> None:
+    def include(self, estimates: Included, standard: float | None = None) -> None:
+        """The user's own. Those that are proportions are judged too."""
         for each in estimates if isinstance(estimates, list | tuple) else [estimates]:
             if not isinstance(each, Estimate):
                 raise InputError(
@@ -76,6 +77,8 @@ class WriteUp:
                     "[fit.estimate().contrast('control')]."
                 )
             self.add(each, drawn=True)
+            if each.scale == "proportion":
+                self.judge(each, standard)
 
 
 @parts.content.register
@@ -85,7 +88,7 @@ def _(estimate: Estimate, *, standard: float | None = None, include: Included = 
     written.judge(estimate, standard)
     if type(estimate) is Exact and len(estimate) <= parts.MAX_SENTENCES:
         written.compare(estimate, estimate.labels.names)
-    written.include(include)
+    written.include(include, standard)
     subject, method = _origin(estimate)
     software = parts.software("priorwise", "numpy", "scipy")
     return Content(

@@ -6,7 +6,7 @@ from priorwise.mcmc.fit import Fit, posterior, randomness
 from priorwise.mcmc.stated import as_stated
 from priorwise.models.protocol import Curved, Designed, Drawn, Picture
 from priorwise.reports import content as parts
-from priorwise.reports.content import Content, Image, Verdict, capital
+from priorwise.reports.content import Content, Image, Section, Sentence, Verdict, capital
 from priorwise.reports.estimates import Included, WriteUp
 from priorwise.results.verbs import cross_check, diagnose, ppc
 
@@ -16,16 +16,21 @@ def _(fit: Fit, *, standard: float | None = None, include: Included = ()) -> Con
     model, draws, written = fit.model, posterior(fit), WriteUp()
     study = model.study() if isinstance(model, Designed) else None
     answers = model.answers(draws, randomness(fit))
+    judged = next((answer for answer in answers if answer.scale == "proportion"), answers[0])
     for answer in answers:
         written.add(answer)
-        if answer is answers[0]:
+        if answer is judged:
             written.judge(answer, standard)
         written.compare(answer, study.factors if study else [])
     if isinstance(model, Curved):
         for share in dict.fromkeys([standard or 0.5, 0.5]):
-            for crossing in model.crossings(draws, randomness(fit), share):
-                written.add(crossing)
-    written.include(include)
+            try:
+                for crossing in model.crossings(draws, randomness(fit), share):
+                    written.add(crossing)
+            except InputError as reason:
+                left_out = Sentence(f"This is left out. {reason}")
+                written.sections.append(Section(f"Crossing of {share:.0%}", [left_out]))
+    written.include(include, standard)
     run = (
         "The posterior was sampled by NUTS, in {chains} chains of {draws:,} draws after {tune:,} "
         "tuning steps, with a target acceptance of {target_accept:g} and the seed {seed}. "

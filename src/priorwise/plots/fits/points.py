@@ -34,6 +34,8 @@ class _Roles(NamedTuple):
 def draw(picture: Picture, ax: Axes | None, level: float) -> Axes | Figure:
     estimate, own = picture.estimate, ax is None
     labels = estimate.shown_labels
+    if len(set(labels.names)) < labels.nlevels:
+        labels = pd.Index([", ".join(map(str, label)) for label in labels])
     of_dish = beside_data.positions_among(estimate.labels, picture.observed.index)
     roles = _roles(labels, panels_allowed=own)
     (place, places), (colour, colours), (panel, titles) = (levels_of(labels, of) for of in roles)
@@ -90,8 +92,6 @@ def draw(picture: Picture, ax: Axes | None, level: float) -> Axes | Figure:
 def _roles(labels: pd.Index, *, panels_allowed: bool) -> _Roles:
     """The factor with most levels runs along the axis, and the next that can has the colours."""
     levels = {name: beside_data.only(labels, [name]) for name in labels.names}
-    if len(levels) < labels.nlevels:
-        raise InputError("These labels have levels with no name, or the same name. Name each.")
     along, *rest = sorted(levels, key=lambda name: -levels[name].nunique())
     coloured = [
         name for name in rest if len(_inks(levels[name].unique())) == levels[name].nunique()
