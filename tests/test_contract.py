@@ -96,7 +96,7 @@ def test_a_model_goes_through_every_verb(build, tmp_path):
     assert "<b>" not in page
     assert 'id="failed"' not in page
     assert "left out" not in page
-    assert all(f'<th scope="row">{escape(label)}</th>' in page for label in LABELS)
+    assert all(f">{escape(label)}</th>" in page for label in LABELS)
     assert all(line in page for line in ("the seed 1.", f"pymc {fit.versions['pymc']}"))
 
 

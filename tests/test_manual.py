@@ -12,7 +12,9 @@ MANUAL = run_path(str(ROOT / "docs" / "redraw.py"))
 PAGES = MANUAL["PAGES"]
 RECIPES = sorted((ROOT / "recipes").glob("*.py"))
 MARKS = dict.fromkeys(["trials", "viability"], pytest.mark.trials)
-MARKS |= dict.fromkeys(["time-courses", "thresholds", "tutorial-seeds"], pytest.mark.courses)
+MARKS |= dict.fromkeys(
+    ["time-courses", "thresholds", "tutorial-seeds", "learning"], pytest.mark.courses
+)
 NUMBER = re.compile(r"(?<![\w.])-?\d[\d,]*\.?\d*(?:e-?\d+)?")
 # Other machines and library versions give other draws. This is a share of a line's largest number.
 MONTE_CARLO_ERROR = 0.1

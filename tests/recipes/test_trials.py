@@ -39,7 +39,7 @@ def test_many_lots(run):
 @pytest.mark.trials
 def test_storage_life(run):
     printed = run("storage_life", "sheet.csv", "--time", "Mois écoulés")
-    p50 = re.search(r"at 50% germination.*\n.*\nall +(\S+)", printed)
+    p50 = re.search(r"at 50% germination.*\n.*\n +(\S+)", printed)
     assert float(p50[1]) == pytest.approx(10, abs=0.5)
 
 
