@@ -41,9 +41,8 @@ def differences(estimate: Estimate, factors: Sequence[Any]) -> Iterator[Estimate
             for later in block[at + 1 :]
         ]
         first, second = np.transpose(pairs)
-        by_name = {name: estimate.labels.get_level_values(at) for at, name in enumerate(names)}
-        levels = by_name.pop(factor)
-        columns: list[Any] = [values[first] for values in by_name.values()]
+        levels = labelling.levels_at(estimate.labels, factor)
+        columns: list[Any] = [labelling.levels_at(estimate.labels, name)[first] for name in others]
         columns.append([f"{levels[later]} minus {levels[earlier]}" for later, earlier in pairs])
         labels = pd.MultiIndex.from_arrays(columns, names=[*others, factor])
         found = estimate.gaps(first, second, labels if others else labels.get_level_values(0))

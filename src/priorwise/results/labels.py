@@ -65,7 +65,7 @@ def matching(labels: pd.Index, levels: Mapping[Any, Any]) -> Mask:
     """Which labels have all of these levels. A list allows any of its levels."""
     chosen = np.ones(len(labels), dtype=bool)
     for name, value in levels.items():
-        column = _level(labels, name)
+        column = levels_at(labels, name)
         wanted = value if isinstance(value, list) else [value]
         for level in wanted:
             if not column.isin([level]).any():
@@ -80,7 +80,7 @@ def groups(labels: pd.Index, names: list[Any]) -> list[Positions]:
     """The positions that share each combination of the named labels."""
     if not names:
         return [np.arange(len(labels))]
-    codes, _ = pd.MultiIndex.from_arrays([_level(labels, name) for name in names]).factorize()
+    codes, _ = pd.MultiIndex.from_arrays([levels_at(labels, name) for name in names]).factorize()
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
@@ -116,11 +116,12 @@ def all_pairs(labels: pd.Index, by: list[str]) -> tuple[Positions, Positions, pd
     rest = labels.droplevel(by) if 0 < len(by) < labels.nlevels else labels
     if isinstance(rest, pd.MultiIndex):
         rest = pd.Index([" ".join(map(str, label)) for label in rest])
-    arrays = [*(_level(labels, name)[first] for name in by), rest[first], rest[second]]
+    arrays = [*(levels_at(labels, name)[first] for name in by), rest[first], rest[second]]
     return first, second, pd.MultiIndex.from_arrays(arrays, names=[*by, "first", "second"])
 
 
-def _level(labels: pd.Index, name: Any) -> pd.Index:
+def levels_at(labels: pd.Index, name: Any) -> pd.Index:
+    """The part of each label that has this name."""
     if name not in labels.names:
         raise unknown("label name", name, [known for known in labels.names if known is not None])
     return labels.get_level_values(list(labels.names).index(name))

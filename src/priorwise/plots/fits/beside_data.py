@@ -24,8 +24,7 @@ def only(labels: pd.Index, names: Sequence[Any]) -> pd.Index:
     """The named parts of each label."""
     if not names:
         return pd.Index(["all"] * len(labels))
-    positions = [list(labels.names).index(name) for name in names]
-    levels = [labels.get_level_values(position) for position in positions]
+    levels = [labelling.levels_at(labels, name) for name in names]
     return pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
 
 

@@ -36,8 +36,9 @@ def draw(
         )
     if kind == "rank" and (draws.shape[1] < 2 or not np.isfinite(draws[wanted]).all()):
         raise InputError("A rank plot needs two or more chains of numbers. Use kind='trace'.")
-    ess = diagnose(fit).table[["ess_bulk", "ess_tail"]].fillna(0).min(axis=1).to_dict()
-    if len(wanted) > MAX_PANELS:
+    too_many = len(wanted) > MAX_PANELS
+    ess = _least_ess(fit) if too_many or kind == "rank" else {}
+    if too_many:
         shown = sorted(sorted(wanted, key=lambda at: ess.get(names[at], np.inf))[:MAX_PANELS])
 
     if len(shown) == 1:
@@ -61,7 +62,7 @@ def draw(
     figure: Any = axes[0].figure
     figure.supxlabel(along, size="medium")
     figure.supylabel(up, size="medium")
-    if len(shown) < len(wanted):
+    if too_many:
         title = f"The {len(shown)} of {len(wanted):,} parameters with the fewest effective draws"
         figure.suptitle(title, size="medium")
     return figure
@@ -80,6 +81,11 @@ def _chosen(names: list[str], parameters: list[str]) -> list[int]:
             raise unknown("parameter", parameter, names)
         found |= rows
     return sorted(found or range(len(names)))
+
+
+def _least_ess(fit: Fit) -> dict[Any, float]:
+    """The lower of each parameter's bulk and tail ESS."""
+    return diagnose(fit).table[["ess_bulk", "ess_tail"]].fillna(0).min(axis=1).to_dict()
 
 
 def _traces(fit: Fit, draws: Floats, axes: list[Axes]) -> None:
