@@ -28,15 +28,11 @@ def draw(picture: Picture, ax: Axes | None, level: float) -> Axes | Figure:
     curve, treatments = levels_of(estimate.labels, names)
     of_dish = positions_among(treatments, only(observed.index, names))
     coloured, is_series = _coloured(picture, treatments, names, own)
-    colour, keys = levels_of(treatments, coloured)
+    parts = only(treatments, coloured)
+    keys = parts.unique().sort_values() if is_series else parts.unique()
+    colour = positions_among(keys, parts)
+    inks: Sequence[str] = style.ordered_colours(len(keys)) if is_series else style.PALETTE
     panel, titles = levels_of(treatments, [name for name in names if name not in coloured])
-    inks: Sequence[str] = style.PALETTE
-    if is_series:
-        keys = keys.sort_values()
-        colour, inks = (
-            positions_among(keys, only(treatments, coloured)),
-            style.ordered_colours(len(keys)),
-        )
     if len(titles) == 1:
         axes = [style.axes(ax, (6.4, 4.4 if is_series else 4.4 + 0.1 * len(keys)))]
     elif coloured:
