@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import priorwise as pw
+from priorwise.core import cells
 
 CLEAN = "plate,espèce,dose µM,germinated\nP1,blé dur,0.5,10\nP2,orge,1250.25,1023\nP3,orge,2,0\n"
 EXPECTED = pd.DataFrame(
@@ -189,6 +190,13 @@ def test_a_number_with_two_readings_is_refused(read, text):
     assert {read(text, decimal=mark)["a"][0] for mark in ".,"} == {1.25, 1250}
 
 
+@reusing_files
+@given(st.from_regex(r"-?[1-9][0-9]{0,4}[.,][0-9]{1,5}", fullmatch=True), st.sampled_from(".,"))
+def test_numbers_read_in_bulk_agree_with_the_rule_for_one_cell(read, text, mark):
+    readings = [cells.number(text, each) for each in (mark, *".,")]
+    assert read(f"a;b\n{text};1\n", decimal=mark)["a"][0] == next(x for x in readings if x == x)
+
+
 def test_other_columns_settle_the_order_of_dates(read):
     assert read("sown,seen\n01/02/2024,13/02/2024\n")["sown"][0] == pd.Timestamp("2024-02-01")
 
@@ -244,8 +252,8 @@ def test_bad_options(read, options):
 )
 def test_tables_survive_a_round_trip(read, rows, separator, mark, title):
     text = io.StringIO()
-    cells = [(lot, f"{dose:.4f}".replace(".", mark), n) for lot, dose, n in rows]
-    csv.writer(text, delimiter=separator).writerows([("lot", "dose", "n"), *cells])
+    typed = [(lot, f"{dose:.4f}".replace(".", mark), n) for lot, dose, n in rows]
+    csv.writer(text, delimiter=separator).writerows([("lot", "dose", "n"), *typed])
     expected = pd.DataFrame(rows, columns=["lot", "dose", "n"])
     pd.testing.assert_frame_equal(read(title + text.getvalue()), expected)
 

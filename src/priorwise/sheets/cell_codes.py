@@ -1,5 +1,6 @@
-"""A sheet's cells, tidied and read as numbers, with each distinct value worked out once."""
+"""A sheet's cells, tidied and read as numbers, with each distinct text worked out once."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import cached_property
@@ -14,147 +15,111 @@ from priorwise.core import cells
 from priorwise.core.arrays import Floats, Mask, Positions
 from priorwise.sheets.grids import Sheet
 
+# The kinds of cell. A gap is a missing value that was written out, such as NA.
+BLANK, GAP, WORD, NUMBER = range(4)
+# This many rows are enough to show what the columns are like.
+SAMPLE = 200
 # This goes before the text of a number that a workbook stores, which has only one reading.
 _STORED = "\1"
 
 
-class Texts:
-    """The distinct texts of a sheet. They stay in Arrow, since most are never looked at singly."""
-
-    def __init__(self, array: Any) -> None:
-        self.array = array
-        self._matches: dict[str, Mask] = {}
-
-    def __getitem__(self, codes: Any) -> Any:
-        if np.ndim(codes) == 0:
-            return self.array[int(codes)].as_py()
-        return self.array.take(codes).to_numpy(zero_copy_only=False)
-
-    @cached_property
-    def is_word(self) -> Mask:
-        """Which texts start with a letter, and are not a way to write infinity."""
-        start = pc.utf8_slice_codeunits(self.array, 0, 1)
-        is_infinity = pc.starts_with(pc.ascii_lower(self.array), "inf")
-        return np.asarray(pc.and_not(pc.utf8_is_alpha(start), is_infinity))
-
-    def matching(self, pattern: str, codes: Positions | None = None) -> Mask:
-        """Which of the texts, or of those with these `codes`, match the whole of an RE2 pattern."""
-        if codes is not None:
-            return Texts(self.array.take(codes)).matching(pattern)
-        if pattern not in self._matches:
-            found = pc.match_substring_regex(self.array, f"^(?:{pattern})$")
-            self._matches[pattern] = np.asarray(found)
-        return self._matches[pattern]
-
-
 @dataclass(frozen=True)
 class CodedSheet:
-    """`codes[row, column]` is a position in the arrays of each column's distinct values.
+    """`codes[row, column]` is a position in `texts`, and in the three arrays that follow it.
 
-    `point` and `comma` are each value as a number with that decimal mark, or NaN. `value` is the
-    first of them that is finite. `typed` is false for what a workbook stores as a number. `rows`
-    are the sheet's own row numbers.
+    `point` and `comma` are each text as a number with that decimal mark, or NaN. `typed` is false
+    for what a workbook stores as a number. `rows` are the sheet's own row numbers.
     """
 
     name: str
     rows: Positions
+    kinds: NDArray[np.int8]
     codes: Positions
-    text: Texts
+    texts: Any
     point: Floats
     comma: Floats
-    value: Floats
     typed: Mask
-    is_blank: Mask
-    is_gap: Mask
-    is_number: Mask
 
     @classmethod
     def of(cls, sheet: Sheet, name: str) -> "CodedSheet":
         """The rows of `sheet` that are not empty."""
         flat = sheet.cells if sheet.separator else pa.array(map(_as_text, sheet.cells), pa.string())
-        codes, text = _coded(pa.chunked_array(flat), sheet.height)
-        typed = ~np.asarray(pc.starts_with(text, _STORED)) | bool(sheet.separator)
-        is_plain = np.asarray(pc.ascii_is_printable(text)) & ~np.asarray(pc.ends_with(text, " "))
-        untidy = ~is_plain | np.asarray(pc.starts_with(text, " "))
-        untidy |= np.asarray(pc.match_substring(text, "  "))
-        if np.any(untidy):
-            tidied = [cells.tidy(each) for each in text.filter(untidy).to_pylist()]
-            text = pc.replace_with_mask(text, pa.array(untidy), pa.array(tidied, pa.string()))
-            # Cells that differ only by stray spaces get one code.
-            same = np.asarray(text.dictionary_encode().indices)
-            _, first, merged = np.unique(2 * same + typed, return_index=True, return_inverse=True)
-            codes, text, typed = merged[codes], text.take(first), typed[first]
-        texts = Texts(text)
+        flat, height = pa.chunked_array(flat), sheet.height
+        columns = (flat.slice(start, height) for start in range(0, len(flat), height))
+        positions, distinct = zip(*map(_coded, columns), strict=True)
+        codes, texts = np.array(positions, dtype=np.intp).T, pa.concat_arrays(distinct)
+        codes += np.cumsum([0, *map(len, distinct[:-1])])
+        typed = ~np.asarray(pc.starts_with(texts, _STORED)) | bool(sheet.separator)
+        texts = _tidied(texts)
         point, comma = _numbers(texts)
         comma[~typed] = point[~typed]
-        page = cls(
-            name,
-            np.arange(1, sheet.height + 1),
-            codes.T,
-            texts,
-            point,
-            comma,
-            np.where(np.isfinite(point), point, np.where(np.isfinite(comma), comma, np.nan)),
-            typed,
-            is_blank=np.asarray(pc.equal(text, "")),
-            is_gap=np.asarray(pc.is_in(pc.ascii_lower(text), pa.array(cells.GAPS))),
-            is_number=~(np.isnan(point) & np.isnan(comma)),
-        )
-        is_filled = page.filled.any(axis=1)
-        return page if is_filled.all() else page.take(is_filled)
+        kind = np.where(np.isnan(point) & np.isnan(comma), np.int8(WORD), np.int8(NUMBER))
+        kind[is_among(texts, cells.GAPS)] = GAP
+        kind[np.asarray(pc.equal(texts, ""))] = BLANK
+        rows = np.arange(1, height + 1)
+        page = cls(name, rows, kind[codes], codes, texts, point, comma, typed)
+        return page.without(~np.asarray(page.filled.any(axis=1)))
 
     def take(self, which: Any) -> "CodedSheet":
-        """Some of the rows, with any masks that have been worked out already."""
-        some = replace(self, rows=self.rows[which], codes=_rows(self.codes, which))
-        masks = vars(self).keys() & {"filled", "numbers", "words"}
-        vars(some).update({name: _rows(vars(self)[name], which) for name in masks})
-        return some
+        # Each column stays in one piece of memory, which makes the work on it far quicker.
+        kinds, codes = self.kinds.T[:, which].T, self.codes.T[:, which].T
+        return replace(self, rows=self.rows[which], kinds=kinds, codes=codes)
+
+    def without(self, rows: Mask) -> "CodedSheet":
+        return self.take(~rows) if rows.any() else self
 
     @cached_property
     def filled(self) -> Mask:
-        return ~self.is_blank[self.codes]
+        return self.kinds != BLANK
 
     @cached_property
     def numbers(self) -> Mask:
-        return self.is_number[self.codes]
+        return self.kinds == NUMBER
 
     @cached_property
     def words(self) -> Mask:
-        return self.filled & ~self.numbers & ~self.is_gap[self.codes]
+        return self.kinds == WORD
 
-    def values(self, columns: Any = slice(None)) -> Floats:
-        """The numbers in these columns, with NaN for other cells."""
-        return self.value[self.codes.T[columns]].T
+    @cached_property
+    def numeric(self) -> Mask:
+        """The columns that hold more numbers than words."""
+        return np.asarray(self.numbers[:SAMPLE].sum(axis=0) > self.words[:SAMPLE].sum(axis=0))
+
+    def text(self, codes: Positions) -> NDArray[Any]:
+        return np.asarray(self.texts.take(codes.ravel()), dtype=object).reshape(codes.shape)
+
+    def values(self, codes: Positions) -> Floats:
+        """The finite numbers among these, with NaN for the rest."""
+        values = self.point[codes]
+        unread = ~np.isfinite(values)
+        values[unread] = np.nan_to_num(
+            self.comma[codes[unread]], nan=np.nan, posinf=np.nan, neginf=np.nan
+        )
+        return values
 
     def line(self, at: int | np.intp) -> list[str]:
-        return self.text[self.codes[at]].tolist()
+        return self.text(self.codes[at]).tolist()
 
     def place(self, at: int | np.intp) -> str:
         return f"row {self.rows[at]} of {self.name}"
 
 
-def distinct_codes(codes: Positions) -> Positions:
-    """As `np.unique`, without sorting."""
-    is_used = np.zeros(codes.max(initial=0) + 1, dtype=bool)
-    is_used[codes.ravel(order="K")] = True
-    return np.flatnonzero(is_used)
+def matching(texts: Any, pattern: str) -> Mask:
+    """Which of Arrow's `texts` match the whole of an RE2 pattern."""
+    return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
-def _coded(flat: Any, height: int) -> tuple[Positions, Any]:
-    """Each column is coded on its own, so that a column of names does not slow the others."""
-    codes = np.empty((len(flat) // height, height), dtype=np.intp)
-    texts, used = [], 0
-    for at, column in enumerate(codes):
-        coded = flat.slice(at * height, height).dictionary_encode().combine_chunks()
-        np.add(np.asarray(coded.indices), used, out=column)
-        texts.append(coded.dictionary)
-        used += len(coded.dictionary)
-    return codes, pa.concat_arrays(texts)
+def is_among(texts: Any, words: Collection[str]) -> Mask:
+    """Which of Arrow's `texts` are among these words, in any letter case."""
+    # Most texts differ from them even in length, which is quicker to compare.
+    found = np.asarray(pc.binary_length(texts)) <= max(len(word.encode()) for word in words)
+    found[found] = pc.is_in(pc.utf8_lower(texts.filter(found)), pa.array(words))
+    return found
 
 
-def _rows(array: NDArray[Any], which: Any) -> NDArray[Any]:
-    """Each column stays in one piece of memory, which makes the work on it far quicker."""
-    return array[which] if isinstance(which, slice) else np.asfortranarray(array[which])
+def column_letters(position: int) -> str:
+    """A for 0, Z for 25, AA for 26."""
+    return (column_letters(position // 26 - 1) if position >= 26 else "") + chr(65 + position % 26)
 
 
 def _as_text(cell: Any) -> str:
@@ -166,25 +131,38 @@ def _as_text(cell: Any) -> str:
     return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
 
 
-def _numbers(texts: Texts) -> tuple[Floats, Floats]:
+def _coded(column: Any) -> tuple[Positions, Any]:
+    """Each cell's position among the column's distinct texts, and those texts."""
+    # Looking for repeats in a long column of names would take longer than all the rest.
+    if len(column[: 10 * SAMPLE].unique()) > 9 * SAMPLE:
+        return np.arange(len(column)), column.combine_chunks()
+    coded = column.dictionary_encode().combine_chunks()
+    return np.asarray(coded.indices), coded.dictionary
+
+
+def _tidied(texts: Any) -> Any:
+    spaces = [pc.starts_with(texts, " "), pc.ends_with(texts, " "), pc.match_substring(texts, "  ")]
+    untidy = np.any([pc.invert(pc.ascii_is_printable(texts)), *spaces], axis=0)
+    tidied = pa.array(map(cells.tidy, texts.filter(untidy).to_pylist()), pa.string())
+    return pc.replace_with_mask(texts, pa.array(untidy), tidied) if untidy.any() else texts
+
+
+def _numbers(texts: Any) -> tuple[Floats, Floats]:
     """Each text with a decimal point, and with a decimal comma. Plain ones are done in bulk."""
-    text = texts.array
-    point, comma = np.full((2, len(text)), np.nan)
-    at = np.flatnonzero(~texts.is_word)
-    for pattern, readings in (
-        (r"-?\d+", [point, comma]),
-        # With three decimals, the mark may be one between thousands.
-        (r"-?\d+\.(\d\d?|\d{4,})", [point]),
-        (r"-?\d+,(\d\d?|\d{4,})", [comma]),
-    ):
-        plain = texts.matching(pattern, at)
-        for values in readings:
-            values[at[plain]] = pc.replace_substring(text.take(at[plain]), ",", ".").cast("f8")
-        at = at[~plain]
-    point[at], comma[at] = ([cells.number(each, mark) for each in texts[at]] for mark in ".,")
+    point, comma = np.full((2, len(texts)), np.nan)
+    first = pc.utf8_slice_codeunits(texts, 0, 1)
+    # Only inf starts with a letter.
+    at = np.flatnonzero(
+        pc.or_(pc.invert(pc.utf8_is_alpha(first)), pc.equal(pc.ascii_lower(first), "i"))
+    )
+    is_plain = matching(texts.take(at), r"-?\d+([.,]\d+)?")
+    plain = texts.take(at[is_plain])
+    value = np.asarray(pc.replace_substring(plain, ",", ".").cast("f8"))
+    # Before three digits, the mark may be one between thousands.
+    grouped = np.where(matching(plain, r"-?[1-9]\d?\d?[.,]\d{3}"), np.rint(1000 * value), np.nan)
+    for values, other_mark in ((point, ","), (comma, ".")):
+        values[at[is_plain]] = np.where(pc.match_substring(plain, other_mark), grouped, value)
+    at = at[~is_plain]
+    others = texts.take(at).to_pylist()
+    point[at], comma[at] = ([cells.number(each, mark) for each in others] for mark in ".,")
     return point, comma
-
-
-def column_letters(position: int) -> str:
-    """A for 0, Z for 25, AA for 26."""
-    return (column_letters(position // 26 - 1) if position >= 26 else "") + chr(65 + position % 26)

@@ -5,105 +5,108 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from priorwise.core import cells
-from priorwise.core.arrays import Floats, Positions
+from priorwise.core.arrays import Floats, Mask, Positions
 from priorwise.core.errors import InputError
 from priorwise.sheets import dates
-from priorwise.sheets.cell_codes import CodedSheet, distinct_codes
-
-
-def decimal_mark(page: CodedSheet, separator: str | None) -> str | None:
-    """The decimal mark that the sheet's columns of numbers show, or None if they leave it open.
-
-    "" means that nothing shows it, but that the file is of a kind in which 1.234 has a point.
-    """
-    numeric = distinct_codes(page.codes[:, ~page.words.any(axis=0)])
-    numeric = numeric[page.is_number[numeric] & page.typed[numeric]]
-    points, commas = np.isnan(page.comma[numeric]).any(), np.isnan(page.point[numeric]).any()
-    if points != commas:
-        return "." if points else ","
-    # Where commas separate cells, a quoted "1,234" still has two readings but 1.234 has one.
-    return None if commas or separator == ";" else ""
+from priorwise.sheets.cell_codes import CodedSheet, matching
 
 
 def as_labels(page: CodedSheet, at: int) -> pd.Series:
-    codes = page.codes[:, at]
-    labels = page.text.array.take(pa.array(codes, mask=page.is_blank[codes])).to_pandas()
-    return labels if page.filled[:, at].any() else pd.Series(np.full(len(codes), np.nan))
+    filled = page.filled[:, at]
+    labels = page.texts.take(pa.array(page.codes[:, at], mask=~filled)).to_pandas()
+    return labels if filled.any() else pd.Series(np.full(len(filled), np.nan))
 
 
-def as_column(page: CodedSheet, at: int, name: str, mark: str | None) -> Any:
+def as_column(
+    page: CodedSheet, at: int, name: str, decimal: str | None, separator: str | None
+) -> Any:
     """Numbers if every cell is a number or a gap, dates likewise, and otherwise labels."""
-    codes = page.codes[:, at]
-    used = distinct_codes(codes)
-    given = used[~page.is_gap[used]]
-    if not len(given):
-        return as_labels(page, at)
-    if page.is_number[given].all():
-        values = _numbers(page, given, at, name, mark)
-        if values is not None:
-            whole = len(given) == len(used) and (np.abs(values[given]) < 2**53).all()
-            whole = whole and (values[given] % 1 == 0).all()
-            return values[codes].astype(np.int64 if whole else float)
-    elif all(dates.looks_like_date(page.text[code], full_year=True) for code in given):
-        texts = page.text[used]
-        day_first = dates.day_comes_first(texts)
-        if day_first is None:
-            day_first = dates.day_comes_first(page.text[np.flatnonzero(~page.is_number)])
-        moments = pd.DatetimeIndex([dates.parse(text, day_first) for text in texts])
-        alike = len({dates.needs_order(text) for text in page.text[given]}) == 1
-        if alike and moments.notna().sum() == len(given):
-            return moments[np.searchsorted(used, codes)]
-    else:
+    codes, words, numbers = page.codes[:, at], page.words[:, at], page.numbers[:, at]
+    if words.any():
+        given = _distinct(codes, words | numbers)
+        texts = page.texts.take(given)
+        if all(dates.looks_like_date(text.as_py(), full_year=True) for text in texts):
+            return _dates(page, at, given)
         _refuse_labels_made_dates(page, at, given, name)
+    elif numbers.any():
+        given = _distinct(codes, numbers)
+        if (values := _numbers(page, given, at, name, decimal, separator)) is not None:
+            whole = (np.abs(values[given]) < 2**53).all() and (values[given] % 1 == 0).all()
+            return values[codes].astype(np.int64 if whole and numbers.all() else float, copy=False)
     return as_labels(page, at)
 
 
+def _distinct(codes: Positions, where: Mask) -> Positions:
+    """As `np.unique(codes[where])`, without sorting."""
+    is_used = np.zeros(codes.max(initial=0) + 1, dtype=bool)
+    is_used[codes if where.all() and codes.ndim == 1 else codes[where]] = True
+    return np.flatnonzero(is_used)
+
+
+def _dates(page: CodedSheet, at: int, given: Positions) -> Any:
+    """Dates, if all are written alike and the sheet shows whether the day is first, else labels."""
+    texts = page.text(given)
+    day_first = dates.day_comes_first(texts)
+    needs_order = {dates.needs_order(text) for text in texts}
+    if day_first is None and any(needs_order):
+        day_first = dates.day_comes_first(page.texts.to_pylist())
+    moments = pd.DatetimeIndex([dates.parse(text, day_first) for text in texts])
+    if len(needs_order) > 1 or moments.hasnans:
+        return as_labels(page, at)
+    return moments.take(pd.Index(given).get_indexer(page.codes[:, at]), fill_value=pd.NaT)
+
+
 def _numbers(
-    page: CodedSheet, given: Positions, at: int, name: str, mark: str | None
+    page: CodedSheet, given: Positions, at: int, name: str, mark: str | None, separator: str | None
 ) -> Floats | None:
     """The value of each code, or None if reading them as numbers would spoil labels."""
-    typed = given[page.typed[given]]
-    if page.text.matching(cells.CODE, typed).any() or _numbered_twice(page, typed):
+    typed = page.texts.take(given[page.typed[given]])
+    # The labels 1.1 and 1.10 would become one number.
+    padded = typed.filter(pc.ends_with(typed, "0"))
+    shortened = pc.ascii_rtrim(padded.filter(matching(padded, r"\d+\.[1-9]\d*0")), "0")
+    if matching(typed, cells.CODE).any() or np.any(pc.is_in(typed, shortened)):
         return None
     point, comma = page.point[given], page.comma[given]
     if np.isnan(point).any():
         return None if np.isnan(comma).any() else page.comma
     if np.isnan(comma).any() or (point == comma).all():
         return page.point
-    if mark == ",":
-        return page.comma
-    if mark == "." or (mark == "" and not page.text.matching(".*,.*", typed).any()):
-        return page.point
+    # Where commas separate cells, a quoted "1,234" still has two readings but 1.234 has one.
+    usual = None if separator == ";" or matching(typed, ".*,.*").any() else "."
+    if mark := mark or _decimal_mark(page, usual):
+        return page.point if mark == "." else page.comma
     row = np.isin(page.codes[:, at], given[point != comma]).argmax()
     code = page.codes[row, at]
     raise InputError(
-        f"{page.place(row)}: {name} is {page.text[code]!r}, which could be "
+        f"{page.place(row)}: {name} is {page.line(row)[at]!r}, which could be "
         f"{page.point[code]:g} or {page.comma[code]:g}. Say decimal='.' or decimal=','."
     )
 
 
-def _numbered_twice(page: CodedSheet, codes: Positions) -> bool:
-    """Whether there are two labels like 1.1 and 1.10, which are one number."""
-    padded = page.text[codes[page.text.matching(r"\d+\.[1-9]\d*0", codes)]]
-    shortened = {text.rstrip("0") for text in padded}
-    return bool(shortened) and not shortened.isdisjoint(page.text[codes])
+def _decimal_mark(page: CodedSheet, usual: str | None) -> str | None:
+    """The one that the columns of numbers show, None if they show both, and else the `usual`."""
+    codes = _distinct(page.codes, page.numbers & ~page.words.any(axis=0))
+    codes = codes[page.typed[codes]]
+    points, commas = np.isnan(page.comma[codes]).any(), np.isnan(page.point[codes]).any()
+    return None if points and commas else "." if points else "," if commas else usual
 
 
 def _refuse_labels_made_dates(page: CodedSheet, at: int, given: Positions, name: str) -> None:
     """A spreadsheet turns the label 15/5 into a date, and leaves 25/15 beside it as it was."""
-    numerals = given[~page.text.is_word[given]]
-    numerals = numerals[page.text.matching(r"\d+([-/.,]\d+)?", numerals)]
+    texts = page.texts.take(given)
+    numerals = texts.filter(pc.less(texts, ":"))  # Digits sort before the colon.
+    numerals = numerals.filter(matching(numerals, r"\d+([-/.,]\d+)?"))
     if not len(numerals):
         return
-    texts = page.text[given]
-    is_date = page.text.matching(r"\d{4}-\d\d-\d\d|\d\d?[-.] ?\pL{3}|\pL{3}-\d\d", given)
-    is_date[is_date] = [len(text) == 10 or dates.names_a_month(text) for text in texts[is_date]]
-    if is_date.any():
-        row = np.isin(page.codes[:, at], given[is_date]).argmax()
-        raise InputError(
-            f"{page.place(row)}: {name} is the date {page.line(row)[at]!r}, but other rows have "
-            f"{page.text[numerals[0]]!r}. If a spreadsheet made it from a label such as 15/5, "
-            f"format the column as text and type it again. To keep it, say labels=[{name!r}]."
-        )
+    for code in given[matching(texts, r"\d{4}-\d\d-\d\d|\d\d?[-.] ?\pL{3}|\pL{3}-\d\d")]:
+        text = page.texts[code].as_py()
+        if len(text) == 10 or dates.names_a_month(text):
+            raise InputError(
+                f"{page.place((page.codes[:, at] == code).argmax())}: {name} is the date {text!r}, "
+                f"but other rows have {numerals[0].as_py()!r}. If a spreadsheet made it from a "
+                "label such as 15/5, format the column as text and type it again. To keep it, say "
+                f"labels=[{name!r}]."
+            )

@@ -7,13 +7,12 @@ question for the user.
 import re
 
 import numpy as np
+import pyarrow.compute as pc
 
-from priorwise.core import cells
 from priorwise.core.arrays import Mask
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.sheets import dates
-from priorwise.sheets.cell_codes import CodedSheet
-from priorwise.sheets.header import MAX_ROWS_ABOVE, numeric_columns
+from priorwise.sheets.cell_codes import SAMPLE, CodedSheet, matching
 from priorwise.sheets.summaries import find_summaries
 
 _UNIT = (
@@ -28,39 +27,25 @@ _SENTENCE = 5
 
 def data_rows(header: CodedSheet, body: CodedSheet, kept: list[int] | None) -> CodedSheet:
     """`body` without what is not data. The rows in `kept` are data, and with None all may be."""
-
-    def unless_kept(found: Mask) -> Mask:
-        return found & ~np.isin(body.rows, kept or [])
-
-    repeats = unless_kept(_repeats_header(header, body))
-    left_out: dict[int, str] = {}
-
-    def without(found: Mask) -> CodedSheet:
-        for at in np.flatnonzero(found):
-            left_out[int(body.rows[at])] = next(filter(None, body.line(at)))[:30]
-        return body.take(~found) if found.any() else body
-
-    if repeats.any():
-        is_title = np.roll(repeats, -1) & (body.filled.sum(axis=1) == 1) & ~body.numbers.any(axis=1)
-        is_title = unless_kept(is_title & (header.filled.sum() > 2) & (kept is not None))[~repeats]
-        body = body.take(~repeats)
-        body = without(is_title)
-    if len(body.rows) > 1:
-        body = without(unless_kept(_units(body)))
-    if kept is not None and len(body.rows) > 1:
-        body = without(unless_kept(_remarks(body)))
-        _ask(body, unless_kept(_like_a_header(header, body)), "looks like a second header", kept)
-        proved, suspect = find_summaries(body, np.isin(body.rows, kept))
-        _ask(body, suspect, "looks like a total or a mean, but its numbers do not prove it", kept)
-        body = without(proved)
-    if left_out:
-        rows = sorted(left_out)
+    is_kept, echoes = np.isin(body.rows, kept or []), _echoes(header, body)
+    repeats = _repeats_header(header, body, echoes) & ~is_kept
+    notes = _units(body) if kept is None else _units(body) | _titles(body, repeats) | _remarks(body)
+    left_out = notes & ~is_kept & ~repeats
+    if kept is not None and (left := ~repeats & ~left_out).sum() > 1:
+        rest = body.without(~left)
+        odd = _like_a_header(header, rest, echoes if left.all() else echoes[left])
+        _ask(rest, odd & ~is_kept[left], "looks like a second header", kept)
+        left_out[left], odd = find_summaries(rest, is_kept[left])
+        _ask(rest, odd, "looks like a total or a mean, but its numbers do not prove it", kept)
+    if left_out.any():
+        gone = body.take(left_out)
+        labels = gone.text(gone.codes[np.arange(len(gone.rows)), gone.filled.argmax(axis=1)])
+        rows = (f"row {row} ({label[:30]!r})" for row, label in zip(gone.rows, labels, strict=True))
         warn(
-            f"{body.name}: left out {listed(f'row {row} ({left_out[row]!r})' for row in rows)} as "
-            f"totals, units or remarks. To confirm, say skip_rows=[{listed(rows, most=40)}]. "
-            "List any that are data in keep_rows=."
+            f"{body.name}: left out {listed(rows)} as totals, units or remarks. To confirm, say "
+            f"skip_rows=[{listed(gone.rows, most=40)}]. List any that are data in keep_rows=."
         )
-    return body
+    return body.without(repeats | left_out)
 
 
 def _ask(body: CodedSheet, odd: Mask, problem: str, kept: list[int]) -> None:
@@ -73,34 +58,39 @@ def _ask(body: CodedSheet, odd: Mask, problem: str, kept: list[int]) -> None:
         )
 
 
-def _same_as(header: CodedSheet, body: CodedSheet) -> Mask:
+def _echoes(header: CodedSheet, body: CodedSheet) -> Mask:
     """The cells that equal their column's name, in any letter case."""
-    same = body.codes == header.codes
-    for at in np.flatnonzero(same.sum(axis=1) * 3 >= same.shape[1])[:MAX_ROWS_ABOVE]:
-        pairs = zip(body.line(at), header.line(0), strict=True)
-        same[at] = [cells.folded(cell) == cells.folded(name) for cell, name in pairs]
-    return same
+    lower = pc.utf8_lower(body.texts)
+    name = np.asarray(pc.index_in(lower, lower.take(header.codes[0])).fill_null(-1))
+    return np.asarray(name[body.codes] == name[header.codes])
 
 
-def _repeats_header(header: CodedSheet, body: CodedSheet) -> Mask:
+def _repeats_header(header: CodedSheet, body: CodedSheet, echoes: Mask) -> Mask:
     """A copy of the header is one, unless it could be data: the node Rain may have a state Rain."""
-    same = _same_as(header, body)
-    copies = np.asarray(same.all(axis=1))
-    if not copies.any() or copies.all():
-        return np.zeros(len(copies), dtype=bool)
-    is_label = same[~copies][:, header.words[0]].any()
+    copies = np.asarray(echoes.all(axis=1))
+    if not copies.any():
+        return copies
+    is_label = echoes[~copies][:, header.words[0]].any()
     return copies & ~is_label & (body.filled[~copies].any(axis=0) & ~header.numbers[0]).any()
 
 
-def _like_a_header(header: CodedSheet, body: CodedSheet) -> Mask:
-    """A further block's header with other times, or a first row that continues the header."""
-    names, found = header.words[0], np.zeros(len(body.rows), dtype=bool)
-    numeric, same = numeric_columns(body.take(slice(MAX_ROWS_ABOVE))), _same_as(header, body)
-    if same[:, names].any():
+def _titles(body: CodedSheet, repeats: Mask) -> Mask:
+    """A lone cell above a copy of the header is the title of the next block."""
+    found = np.append(repeats[1:], False) & (body.filled[repeats].sum() > 2 * repeats.sum())
+    found[found] = (body.filled[found].sum(axis=1) == 1) & ~body.numbers[found].any(axis=1)
+    return found
+
+
+def _like_a_header(header: CodedSheet, body: CodedSheet, echoes: Mask) -> Mask:
+    """A further block's header with other names or times, or a row that continues the header."""
+    names = header.words[0]
+    found = np.zeros(len(body.rows), dtype=bool)
+    if echoes.any():
         is_apart = np.diff(body.rows, prepend=body.rows[0]) > 1
-        is_named = same[:, names & ~numeric].all(axis=1) & same[:, names].any(axis=1)
-        has_names = body.words[:, numeric].any(axis=1)
-        found = is_named & (is_apart | has_names | bool(header.numbers.any()))
+        is_named = echoes[:, names & ~body.numeric].all(axis=1) & echoes[:, names].any(axis=1)
+        has_names = body.words[:, body.numeric].any(axis=1) | header.numbers.any()
+        has_times = echoes[:, header.numbers[0]].all(axis=1) & (header.numbers.sum() > 2)
+        found = (is_named & has_names) | (is_apart & (is_named | has_times))
         found &= found.sum() * 2 < len(found)
     found[0] |= _has_words_for_numbers(body) or _counts_the_days(header, body)
     return found
@@ -108,7 +98,7 @@ def _like_a_header(header: CodedSheet, body: CodedSheet) -> Mask:
 
 def _has_words_for_numbers(body: CodedSheet) -> bool:
     """Whether the first row has no number, but words over numbers, and no label that recurs."""
-    first, rest = body.take([0]), body.take(slice(1, MAX_ROWS_ABOVE))
+    first, rest = body.take([0]), body.take(slice(1, SAMPLE))
     over_numbers = first.words[0] & rest.numbers.any(axis=0) & ~rest.words.any(axis=0)
     recurs = (rest.codes == first.codes)[:, first.words[0]].any()
     return bool(over_numbers.any() and not first.numbers.any() and not recurs)
@@ -116,7 +106,7 @@ def _has_words_for_numbers(body: CodedSheet) -> bool:
 
 def _counts_the_days(header: CodedSheet, body: CodedSheet) -> bool:
     """Whether the first row's numbers keep step with the dates in the header."""
-    days = body.take([0]).values()[0]
+    days = body.values(body.codes[0])
     for day_first in (True, False):
         when = [dates.parse(name, day_first) for name in header.line(0)]
         lags = [date.toordinal() - day for date, day in zip(when, days, strict=True) if date]
@@ -126,23 +116,23 @@ def _counts_the_days(header: CodedSheet, body: CodedSheet) -> bool:
 
 
 def _units(body: CodedSheet) -> Mask:
-    is_units = body.text.matching(_UNIT, body.codes[0]).all() and _has_words_for_numbers(body)
-    return (np.arange(len(body.rows)) == 0) & is_units
+    is_units = matching(body.texts.take(body.codes[0]), _UNIT).all()
+    return (np.arange(len(body.rows)) == 0) & (is_units and _has_words_for_numbers(body))
 
 
 def _remarks(body: CodedSheet) -> Mask:
     """The last rows, if they hold no number, leave cells empty, and are prose."""
     found = np.zeros(len(body.rows), dtype=bool)
-    top = body.take(slice(MAX_ROWS_ABOVE))
+    top = body.take(slice(SAMPLE))
     width = top.filled.sum(axis=1).max()
-    for at in range(len(found) - 1, max(len(found) - MAX_ROWS_ABOVE, 0), -1):
+    for at in range(len(found) - 1, max(len(found) - SAMPLE, 0), -1):
         filled = body.filled[at]
         column = filled.argmax()
         is_sparse = filled.sum() == 1 < width or (top.numbers.any() and filled.sum() < width)
         recurs = (body.codes[:at, column] == body.codes[at, column]).any()
         if body.numbers[at].any() or not is_sparse or recurs:
             break
-        text, labels = " ".join(filter(None, body.line(at))), top.text[top.codes[:at, column]]
+        text, labels = " ".join(filter(None, body.line(at))), top.text(top.codes[:at, column])
         labels = labels[top.filled[:at].sum(axis=1) * 2 > width]
         length, longest = len(text.split()), max((len(each.split()) for each in labels), default=0)
         is_apart = body.rows[at] - body.rows[at - 1] > 1

@@ -77,12 +77,11 @@ def _text(text: str, separator: str | None, path: object) -> Sheet:
     separator = separator or _separator(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.split("\n", _FIRST_ROWS)
-    rest = _even_rows(lines[-1], lines[-2], separator) if len(lines) > _FIRST_ROWS else None
-    if rest is not None and all(line.count('"') % 2 == 0 for line in lines[:-1]):
-        rows = list(_rows("\n".join(lines[:-1]) + "\n", separator, path))
-    else:
-        rows, rest = list(_rows(text, separator, path)), pa.table({})
+    # Titles make the first rows uneven. Arrow is far quicker, but takes only even ones.
+    top = re.match(f"(.*\n){{0,{_FIRST_ROWS}}}", text)
+    rest = _even_rows(text, top[0], separator) if top and top.end() < len(text) else None
+    rows = list(_rows(top[0] if top and rest else text, separator, path))
+    rest = rest or pa.table({})
     widths = tuple(map(len, rows))
     height, width = len(rows) + rest.num_rows, max([1, rest.num_columns, *widths])
     _check_size(height * width, path)
@@ -94,22 +93,25 @@ def _text(text: str, separator: str | None, path: object) -> Sheet:
     return Sheet(pa.chunked_array(parts), height, separator, widths)
 
 
-def _even_rows(text: str, like: str, separator: str) -> Any:
-    """The bulk of a long file as an Arrow table, if each line is a row as wide as `like`."""
-    names = [str(at) for at in range(len(next(csv.reader([like], delimiter=separator))))]
+def _even_rows(text: str, top: str, separator: str) -> Any:
+    """What follows `top` as an Arrow table, if each line is a row and all are equally wide."""
+    lines, has_quotes = top.split("\n")[:-1], '"' in text
     # Arrow takes a quotation mark after a space for text.
-    if not names or f'{separator} "' in text or separator == " ":
+    if has_quotes and (f'{separator} "' in text or any(line.count('"') % 2 for line in lines)):
         return None
+    if not lines or separator == " ":
+        return None
+    names = [str(at) for at in range(len(next(csv.reader(lines[-1:], delimiter=separator))))]
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(column_names=names),
+            pa.py_buffer(text.encode())[len(top.encode()) :],
+            arrow_csv.ReadOptions(column_names=names or ["0"]),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys([*names, "0"], pa.string())),
         )
     except pa.ArrowInvalid:
         return None
-    is_whole = '"' not in text or table.num_rows == text.count("\n") + (text[-1] != "\n")
+    is_whole = not has_quotes or len(lines) + len(table) == text.count("\n", 0, -1) + 1
     return table if is_whole else None
 
 

@@ -1,26 +1,22 @@
 """Finding the row of column names, below any title. A row that may be data is never taken."""
 
-from typing import Any
-
 import numpy as np
 
 from priorwise.core import cells
 from priorwise.core.arrays import Mask
 from priorwise.core.errors import InputError, warn
-from priorwise.sheets.cell_codes import CodedSheet
-
-MAX_ROWS_ABOVE = 200
+from priorwise.sheets.cell_codes import SAMPLE, CodedSheet
 
 
 def find_header(page: CodedSheet) -> int:
     """Its position. Words over columns of numbers prove a header, and failing that it is first."""
-    top = page.take(slice(MAX_ROWS_ABOVE))
+    top = page.take(slice(SAMPLE))
     # The later rows show which columns the table has. Short rows may be notes, so they weigh less.
     later = top.filled[len(top.rows) // 2 :]
     main = np.average(later, axis=0, weights=later.sum(axis=1) ** 2) > 0.5
     filled = top.filled[:, main].sum(axis=1)
     full = int(filled.argmax())
-    numeric = numeric_columns(top.take(slice(max(full + 1, len(top.rows) // 2), None)))
+    numeric = top.take(slice(max(full + 1, len(top.rows) // 2), None)).numeric
     first_numbers = full + int(top.numbers[full:, numeric].any(axis=1).argmax())
 
     block = np.cumsum(np.diff(top.rows, prepend=0) > 1)
@@ -50,11 +46,6 @@ def find_header(page: CodedSheet) -> int:
     return at
 
 
-def numeric_columns(rows: CodedSheet) -> Mask:
-    """The columns that hold more numbers than words."""
-    return np.asarray(rows.numbers.sum(axis=0) > rows.words.sum(axis=0))
-
-
 def header_names(page: CodedSheet, at: int) -> list[str]:
     """The names in a row, with any gap filled from the row just above it."""
     names = page.line(at)
@@ -75,7 +66,7 @@ def _completed(top: CodedSheet, at: int, main: Mask, numeric: Mask) -> int:
         return at
     below = int(lower[0])
     # Numbers head columns only as a run of times.
-    times = top.take([below]).values()[0, unnamed & top.numbers[below]]
+    times = top.values(top.codes[below, unnamed & top.numbers[below]])
     if _recurs(top, below) or len(times) == unnamed.sum() == 1 or (np.diff(times) <= 0).any():
         return at
     rest = top.take(slice(below + 1, None))
@@ -97,8 +88,8 @@ def _completed(top: CodedSheet, at: int, main: Mask, numeric: Mask) -> int:
     )
 
 
-def _different(page: CodedSheet, at: Any, where: Mask) -> int:
-    return len(set(page.text[page.codes[at, where]]) - {""})
+def _different(page: CodedSheet, at: int, where: Mask) -> int:
+    return len(set(page.text(page.codes[at, where])) - {""})
 
 
 def _recurs(page: CodedSheet, at: int) -> bool:

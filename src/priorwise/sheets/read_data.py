@@ -5,16 +5,15 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from priorwise.core import cells, columns, options, origin
 from priorwise.core.errors import InputError, listed, unknown, warn
 from priorwise.sheets import column_types
-from priorwise.sheets.cell_codes import CodedSheet, column_letters
+from priorwise.sheets.cell_codes import CodedSheet, column_letters, is_among
 from priorwise.sheets.data_rows import data_rows
 from priorwise.sheets.grids import Sheet, read_sheets
 from priorwise.sheets.header import find_header, header_names
@@ -51,8 +50,7 @@ def read_data(
     skipped, kept = _row_numbers(skip_rows, "skip_rows"), _row_numbers(keep_rows, "keep_rows")
     if both := sorted({*skipped} & {*kept}):
         raise InputError(f"Row {both[0]} is in both skip_rows and keep_rows.")
-    if skipped:
-        page = page.take(~np.isin(page.rows, skipped))
+    page = page.without(np.isin(page.rows, skipped))
     if len(page.rows) < 2:
         raise InputError(f"{place} has no rows of data below a row of column names.")
 
@@ -66,9 +64,7 @@ def read_data(
     if page.rows[at] <= len(source.widths):
         _check_widths(body, source.widths[page.rows[at] - 1], source)
 
-    table = _table(
-        body, names, labels, decimal or column_types.decimal_mark(body, source.separator)
-    )
+    table = _table(body, names, labels, decimal, source.separator)
     origin.mark(table, body.rows, file=place)
     return table
 
@@ -132,11 +128,12 @@ def _row_numbers(given: int | Iterable[int] | None, option: str) -> list[int]:
 
 def _without_dittos(body: CodedSheet) -> CodedSheet:
     """A ditto mark stands for the cell above it."""
-    is_ditto = np.asarray(pc.is_in(body.text.array, pa.array(cells.DITTO_MARKS)))
+    is_ditto = is_among(body.texts, cells.DITTO_MARKS)
     if not is_ditto.any():
         return body
     rows = np.where(is_ditto[body.codes], 0, np.arange(len(body.rows))[:, None])
-    return replace(body, codes=np.take_along_axis(body.codes, np.maximum.accumulate(rows), axis=0))
+    above = np.maximum.accumulate(rows), np.arange(rows.shape[1])
+    return replace(body, codes=body.codes[above], kinds=body.kinds[above])
 
 
 def _check_widths(body: CodedSheet, header_width: int, source: Sheet) -> None:
@@ -152,7 +149,7 @@ def _check_widths(body: CodedSheet, header_width: int, source: Sheet) -> None:
 
 
 def _table(
-    body: CodedSheet, names: list[str], labels: str | Sequence[str] | None, mark: str | None
+    body: CodedSheet, names: list[str], labels: Any, decimal: str | None, separator: str | None
 ) -> pd.DataFrame:
     filled = np.asarray(body.filled.any(axis=0))
     kept = {
@@ -166,8 +163,9 @@ def _table(
         {
             at: column_types.as_labels(body, at).astype("category")
             if name in as_typed
-            else column_types.as_column(body, at, name, mark)
+            else column_types.as_column(body, at, name, decimal, separator)
             for at, name in kept.items()
-        }
+        },
+        copy=False,
     )
     return table.set_axis(empty.columns, axis=1)

@@ -59,7 +59,7 @@ def decode(content: bytes, path: str | os.PathLike[str], *, encoding: str | None
     match = max(matches, key=lambda match: match.multi_byte_usage, default=None)
     text = "" if match is None else str(match)
     # An export may leave a stray NUL in its text; binary formats are full of them.
-    if match is None or text.count("\0") > max(1, len(text) // 100):
+    if match is None or text[:100_000].count("\0") > max(1, len(text[:100_000]) // 100):
         raise InputError(
             f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
             f"If it should be, {_OTHER_ENCODINGS}"
