@@ -147,3 +147,11 @@ def test_date_headers_of_a_workbook_with_dishes_sown_on_different_days(tmp_path)
 
 def test_spans_of_time():
     assert ends(long(*pd.to_timedelta([12, 48], unit="h"))) == ([0.5, 2], "days")
+
+
+@pytest.mark.parametrize(("counts", "total"), [("new", 9), ("cumulative", 5)])
+def test_a_final_count_with_no_day_is_refused_unless_it_is_the_total(counts, total):
+    sheet = pd.DataFrame({"D2": [4], "D4": [5], "Final count": [total]})
+    assert pw.Scores.wide(sheet, counts=counts, trials=50).germinated == [total]
+    with pytest.raises(pw.InputError, match=r"'Final count' lies among the counts.*times="):
+        pw.Scores.wide(sheet.assign(**{"Final count": 12}), counts=counts, trials=50)

@@ -165,6 +165,8 @@ def test_a_row_that_could_be_the_header_or_data_is_a_question(read, text):
         ("lot,dish,n\nA,1,10\nA,2,12\nA,Total,22\nB,1,20\nB,2,22\nB,Total,43\n", 7),
         ("Date,2024-05-03,2024-05-05,2024-05-08\nDay,2,4,7\nP1,3,12,6\nP2,0,7,3\n", 2),
         ("treat,2,4,7\nA,3,12,6\nA,2,1,6\n\ntreat,2,5,8\nB,1,2,6\n", 5),
+        ("treat,2,4,7\nA,3,12,6\nA,2,1,6\n\nBlock 2,2,4,7\nB,1,2,6\n", 5),
+        ("lot,dish,n,of\nA,1,10,50\nA,2,12,50\nB,1,20,50\nB,2,22,50\nCelkem,,34,150\n", 6),
         ("lot,temp,sown\nName,Grad,Samen\nA,20,50\nB,25,50\n", 2),
     ],
 )
@@ -186,3 +188,12 @@ def test_totals_may_stand_above_their_rows(read):
 def test_total_darkness_is_a_treatment(read, counts):
     text = f"light,PAR,D2,D4,D7\nlight,200,0,2,1\nlight,200,1,2,2\nTotal darkness,,{counts}\n"
     assert len(read(text)) == 4
+
+
+@pytest.mark.filterwarnings("ignore:.*left out")
+def test_other_statistics_beside_a_mean_are_a_question_in_any_language(read):
+    text = "lot,dish,n,of\nA,1,10,50\nA,2,14,50\nA,Mw,12,50\nA,Abw,2.8,0\n"
+    text += "B,1,20,50\nB,2,26,50\nB,Mw,23,50\nB,Abw,4.2,0\n"
+    with pytest.raises(pw.InputError, match=r"skip_rows=\[5, 9\]"):
+        read(text)
+    assert read(text, skip_rows=[5, 9])["n"].tolist() == [10, 14, 20, 26]

@@ -199,11 +199,13 @@ def time_headers(data: pd.DataFrame, others: Sequence[Hashable]) -> list[Hashabl
             is_date or _UNITS.get(_letters(name), _letters(name)) != _UNITS.get(usual, usual)
         ):
             raise InputError(
-                f"The header {name!r} reads as a time, but unlike the others. {_NAME_THEM} "
+                f"The header {name!r} reads as a time, but unlike the others. List the columns of "
+                f"germinated seeds: if it is one, times=[{listed(map(repr, headers), most=40)}]. "
                 "Columns of seeds that were taken out go in removed=."
             )
     for at, name in enumerate(names):
-        beside = at in (chosen[0] - 1, chosen[-1] + 1) and _resembles(name, usual)
+        beside = at in (chosen[0] - 1, chosen[-1] + 1)
+        beside = beside and (_resembles(name, usual) or _is_a_further_count(data, name, headers))
         if (beside or chosen[0] < at < chosen[-1]) and not _is_time(name):
             cell = pd.to_numeric(data.loc[:, data.columns == name].iloc[:, 0], errors="coerce")
             if cell.notna().any():
@@ -212,6 +214,15 @@ def time_headers(data: pd.DataFrame, others: Sequence[Hashable]) -> list[Hashabl
                     f"so its numbers would be lost. {_NAME_THEM}"
                 )
     return headers
+
+
+def _is_a_further_count(data: pd.DataFrame, name: Hashable, headers: list[Hashable]) -> bool:
+    """Whether a column such as "Final count" is more than the total of the dated counts."""
+    if not re.fullmatch(r"(first|last|final) count", cells.words(name)):
+        return False
+    counts = data[headers].apply(pd.to_numeric, errors="coerce")
+    own = pd.to_numeric(columns.column(data, name), errors="coerce")
+    return not (own.eq(counts.sum(axis=1)).all() or own.eq(counts.max(axis=1)).all())
 
 
 def _is_time(name: Hashable) -> bool:

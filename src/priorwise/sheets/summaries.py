@@ -35,7 +35,9 @@ def find_summaries(body: CodedSheet, kept: Mask) -> tuple[Mask, Mask]:
     leader = np.maximum.accumulate(np.where(is_statistic, 0, np.arange(len(kept))))
     follows = is_statistic & has_word[leader] & ~kept
     marks = np.vstack([has_word, _odd_labels(body, is_numbered)]) & ~kept
+    # Whatever its numbers, a row is a question if its labels are odd twice over.
     proved, suspect = kept & False, is_word & marks[1:].any(axis=0)
+    suspect[-1] |= (marks[1:, -1] & (marks[1:].sum(axis=1) == 1)).sum() > 1
     # Once subtotals are out, a total of the whole sheet can be tried.
     while (left := ~proved & ~follows).sum() > 2:
         at, rest = np.flatnonzero(left), body.without(~left)
@@ -60,8 +62,7 @@ def _score(rows: Positions, sums: Sums, marks: Mask) -> float:
     bits += _FOR_ODD_LABELS[np.minimum(sum(odd), 2)] - _FOR_A_CHOICE_OF_BLOCKS
     # Replicates are alike, so of rows side by side only one is evidence.
     best = np.maximum.reduceat(bits, np.flatnonzero(np.diff(judged, prepend=-2) > 1))
-    against = bits.clip(-_MOST_AGAINST_A_ROW, 0)
-    return float(best.clip(0).sum() + against.sum() + _FOR_THE_WORD * has_word.any())
+    return float(best.clip(-_MOST_AGAINST_A_ROW).sum() + _FOR_THE_WORD * has_word.any())
 
 
 def _with_words(body: CodedSheet, labels: Positions) -> Iterator[Mask]:
@@ -91,7 +92,8 @@ def _odd_labels(body: CodedSheet, is_numbered: Mask) -> Mask:
         is_odd = form < np.quantile(form[:SAMPLE], 0.65, method="lower")
         if not found:
             in_a_block = np.isin(codes, codes[1:][codes[1:] == codes[:-1]])
-            is_odd |= body.words[:, at] & ~in_a_block & (in_a_block[:SAMPLE].mean() > 0.4)
+            if in_a_block[:SAMPLE].mean() > 0.4:
+                is_odd = np.where(body.words[:, at], ~in_a_block, is_odd)
         found.append(is_odd & body.numbers[:, at:].any(axis=1))
     return np.array(found, dtype=bool).reshape(-1, len(body.rows))
 

@@ -154,6 +154,7 @@ def test_a_table_with_no_numbers_is_reported(read):
         ("0.2,0.8", "0.2,0.7", "cell C12, for Cover.*sum to 0.9"),
         ("low,1,0.2,0.8", "low,,,", "cell C12 is empty"),
         ("0.2,0.8", "0.2,0.7,0.1", "cell E10 is empty, and should name a state"),
+        ("poor\nlow,0,0.1,0.9", "poor,Quelle\nlow,0,0.1,0.9,AB", "cell E10 .* head it Notes"),
         ("low,1,", "lwo,1,", "cell A12: unknown state of Rain 'lwo'. Did you mean 'low'"),
         ("low,1,", "low,0,", "cell A12: Cover has the row for Rain = low, Soil = 0 twice"),
         ("low,1,0.2,0.8\n", "", "cell A10: Cover lacks the row for Rain = low, Soil = 1"),

@@ -210,6 +210,11 @@ def _without_extras(block: TypedTable, start: int) -> range:
     *others, last = sorted(filled)
     while others and is_extra(last):
         last = others.pop()
+    if not _numbers(block, last) and any(last in line.filled for line in block.rows):
+        raise InputError(
+            f"{header.place(last)} heads a column with no numbers. If it is a state, give its "
+            "probabilities. If it holds remarks, head it Notes."
+        )
     for column in range(start, last + 1):
         if column not in header.filled:
             raise InputError(
