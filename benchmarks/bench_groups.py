@@ -125,6 +125,12 @@ def peak_memory(work, call):
     return Row(work, taken, note=f"peak {peak / 1e6:,.0f} MB")
 
 
+def sylvan_with_every_default():
+    data = pd.read_csv(SHARED / "germination" / "sylvan.csv")
+    taken, ess = ours(pw.Trial(data, **COUNTS, formula=SYLVAN, groups="species"))
+    return Row("sylvan, with effects that vary and a ceiling", taken, note=f"ESS {ess:,.0f}")
+
+
 def growth():
     models = [pw.Trial(simulated_lots(count), **COUNTS, groups="lot") for count in (250, 2500)]
     (few, _), (many, ess) = map(ours, models)
@@ -144,7 +150,10 @@ def run():
     for work, data, model, formula, goal in works():
         mine, ess = ours(model)
         if formula and shutil.which("Rscript"):
-            yield Row(f"fit and checks: {work}", mine, "glmmTMB", in_r(data, formula), goal)
+            # A run that falls short of 1,000 effective draws is charged for the rest.
+            charged, note = mine * max(1, 1e3 / ess), f"{mine:.1f} s for {ess:,.0f}"
+            theirs = in_r(data, formula)
+            yield Row(f"fit and checks: {work}", charged, "glmmTMB", theirs, goal, note)
         samplers = ["nutpie", *(["Bambi"] if formula else [])]
         samplers += ["numpyro"] if importlib.util.find_spec("numpyro") else []
         for sampler in samplers:
@@ -153,4 +162,6 @@ def run():
             note += f"; {found[0]:.0f} s for {found[1]:,.0f}" if found else "; it did not finish"
             row = f"1,000 effective draws: {work}"
             yield Row(row, 1e3 * mine / ess, sampler, each, 10 if found else None, note)
+    if SHARED.is_dir():
+        yield sylvan_with_every_default()
     yield from growth()

@@ -47,6 +47,16 @@ def files(folder: Path) -> Iterator[Row]:
             ours, theirs = alternate(partial(pw.read_data, path), partial(read, path), rounds=3)
             goal = 0.2 if rows == 400_000 else None
             yield Row(f"read_data, {suffix}, {rows:,} rows", ours, peer, theirs, goal)
+    data, path = final_counts(400_000), folder / "trial.csv"
+    for kind, table in {
+        "no column of names": data.drop(columns="dish"),
+        "a distinct measurement in each": data.assign(
+            temp=np.random.default_rng(1).random(400_000)
+        ),
+    }.items():
+        table.to_csv(path, index=False)
+        ours, theirs = alternate(partial(pw.read_data, path), partial(pd.read_csv, path), rounds=3)
+        yield Row(f"read_data, csv, 400,000 rows, {kind}", ours, "pandas.read_csv", theirs, 0.2)
 
 
 def score_sheets() -> Iterator[Row]:

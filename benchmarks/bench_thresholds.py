@@ -1,13 +1,18 @@
 """Threshold models of real series, beside the same models written by hand in PyMC."""
 
+import multiprocessing
+import os
+import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pymc as pm
 from bench_sampling import check_equal
-from harness import SHARED, Row
+from harness import SHARED, Row, seconds
 from sampling_work import RUN, mean_and_ess
 
 import priorwise as pw
@@ -74,6 +79,25 @@ def _thresholds(of, dishes, times):
     return (margin - of["hydrothermal_time"] / degrees / times) / of["base_water_potential_sd"]
 
 
+def with_pymc(data, prior, starts):
+    with by_hand(data, prior, starts):
+        return pm.sample(**RUN, nuts_sampler="nutpie", random_seed=1, progressbar=False)
+
+
+def timed(fit, *arguments):
+    warnings.simplefilter("ignore")
+    return seconds(lambda: fit(*arguments))
+
+
+def with_empty_caches(fit, *arguments):
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        mock.patch.dict(os.environ, PYTENSOR_FLAGS=f"base_compiledir={empty}"),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return pool.submit(timed, fit, *arguments).result()
+
+
 def run():
     warnings.simplefilter("ignore")
     for name in ("rape", "barley", "hordeum") if SHARED.is_dir() else ():
@@ -84,9 +108,9 @@ def run():
         mine = time.perf_counter() - began
         constants = [each for each in fit.model.prior if not each.startswith("dish")]
         draws = {each: fit.estimate(each).draws for each in constants}
+        stated = data, dict(fit.model.prior), {name: np.median(of) for name, of in draws.items()}
         began = time.perf_counter()
-        with by_hand(data, fit.model.prior, {name: np.median(of) for name, of in draws.items()}):
-            trace = pm.sample(**RUN, nuts_sampler="nutpie", random_seed=1, progressbar=False)
+        trace = with_pymc(*stated)
         theirs = time.perf_counter() - began
 
         found = mean_and_ess(np.dstack(list(draws.values())))
@@ -98,3 +122,6 @@ def run():
         )
         times = 1000 * mine / found["ess"], "PyMC with nutpie", 1000 * theirs / peer["ess"]
         yield Row(f"1,000 effective draws: {name}", *times, 5, note)
+        if name == "rape":
+            mine, theirs = with_empty_caches(ours, data), with_empty_caches(with_pymc, *stated)
+            yield Row(f"first fit with empty caches: {name}", mine, "PyMC with nutpie", theirs, 1)

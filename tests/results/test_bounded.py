@@ -83,3 +83,11 @@ def test_never_is_printed_with_its_probability():
         "d - - - 9 never -",
     ]
     assert waits.select("a").reached == pytest.approx(0.1)
+
+
+def test_one_infinite_draw_leaves_a_median_and_no_mean():
+    values = np.where(STEPS == 1, -np.inf, STEPS)
+    assert between(a=(values, values)).formatted().loc["a", ["mean", "median"]].tolist() == [
+        "-",
+        "100",
+    ]

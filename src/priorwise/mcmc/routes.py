@@ -88,14 +88,10 @@ class PlainRoute:
     def compile(self) -> None:
         with compiling():
             try:
-                self._graph.dlogp()
-            except (NotImplementedError, TypeError) as error:
-                raise InputError(
-                    "NUTS needs the gradient of the log density, and part of this model has none "
-                    f"({str(error).strip().splitlines()[0]:.200}). Write that part with pm.math, "
-                    "or use pm.sample, whose draws pw.diagnose accepts."
-                ) from error
-            self._compiled = nuts.compile_pymc_model(self._graph)
+                self._compiled = nuts.compile_pymc_model(self._graph)
+            except (NotImplementedError, TypeError):
+                _check_differentiable(self._graph)
+                raise
 
     def draw(self, settings: Settings, progress: Progress) -> tuple[Trace, Trace]:
         try:
@@ -165,3 +161,14 @@ def _check_sampleable(graph: "pm.Model") -> None:
         )
     if slashed := [name for name in [*graph.named_vars, *graph.coords] if "/" in name]:
         raise InputError(f"A fit cannot hold a name with a slash: {listed(slashed)}. Rename it.")
+
+
+def _check_differentiable(graph: "pm.Model") -> None:
+    try:
+        graph.dlogp()
+    except (NotImplementedError, TypeError) as error:
+        raise InputError(
+            "NUTS needs the gradient of the log density, and part of this model has none "
+            f"({str(error).strip().splitlines()[0]:.200}). Write that part with pm.math, "
+            "or use pm.sample, whose draws pw.diagnose accepts."
+        ) from error

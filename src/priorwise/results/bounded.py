@@ -30,6 +30,13 @@ class Bounded(Draws):
         draws = np.where((low == high).all(axis=(0, 1)), low, np.nan)
         return cls(draws=draws, low=low, high=high, **heading)
 
+    def formatted(self) -> pd.DataFrame:
+        table = super().formatted()
+        # A single infinite draw makes the mean infinite, and printing that would mislead.
+        is_infinite = table["mean"].isin(["inf", "-inf"])
+        table.loc[np.isfinite(self.low).any(axis=(0, 1)) & is_infinite, "mean"] = "-"
+        return table
+
     def _summarise(self, level: float, interval: str) -> tuple[Floats, ...]:
         mean, sd, median, lower, upper = super()._summarise(level, interval)
         tail, unsettled = (1 - level) / 2, np.isnan(median)
@@ -105,8 +112,6 @@ class Waiting(Bounded):
 
     def formatted(self) -> pd.DataFrame:
         table = super().formatted().replace("inf", "never")
-        # A single infinite draw makes the mean infinite, and "never" would then mislead.
-        table.loc[np.isfinite(self.low).any(axis=(0, 1)) & (table["mean"] == "never"), "mean"] = "-"
         table["P(reached)"] = ["-" if np.isnan(p) else f"{p:.3f}" for p in self._below(np.inf)]
         return table
 

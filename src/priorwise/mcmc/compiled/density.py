@@ -13,7 +13,7 @@ from pytensor.graph.traversal import ancestors
 from priorwise.chains.nuts import Density
 from priorwise.core.arrays import Floats
 from priorwise.mcmc.compiled import disk_cache
-from priorwise.mcmc.compiled.rewrites import quickened, stabilised
+from priorwise.mcmc.compiled.rewrites import quickened, quicker_to_compile, stabilised
 from priorwise.models.backend import INTERPRETED, Tensor, compiling, pt, pytensor, working
 from priorwise.models.protocol import Reusable
 
@@ -122,9 +122,8 @@ class Compiled:
             value: point[ends[at] : ends[at + 1]] if value.ndim else point[ends[at]]
             for at, value in enumerate(values)
         }
-        outputs = clone_replace(
-            [pt.scalar_from_tensor(logp), gradient], {**parts, **self._unshared}
-        )
+        outputs = quicker_to_compile([pt.scalar_from_tensor(logp), gradient])
+        outputs = clone_replace(outputs, {**parts, **self._unshared})
         # Log-factorials of the counts and logs of the times are the same at every step, and would
         # be a third of the work. So they are worked out once, and passed as arguments.
         fixed = [
@@ -145,6 +144,8 @@ class Compiled:
 
         # local_usmm is for sparse matrices, and on PyTensor 2 it hunts for a BLAS and warns.
         mode = pytensor.compile.get_mode("NUMBA").excluding("local_usmm")
+        # The builders make the shapes agree, and PyTensor's tests of that are half of the graph.
+        mode = mode.including("local_remove_all_assert")
         function = pytensor.function(
             [*used, *stand_ins, ends, point], outputs, mode=mode, on_unused_input="ignore"
         )

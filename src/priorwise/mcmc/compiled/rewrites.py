@@ -62,3 +62,15 @@ def _log_gamma_before_repeating(x: Tensor) -> Tensor:
         if positions.dtype != "bool" and all(other is positions for other in others):
             return log_gamma(sum(values[1:], values[0]))[positions]
     return log_gamma(x)
+
+
+def quicker_to_compile(outputs: list[Tensor]) -> list[Tensor]:
+    """With a product in place of each sum along rows, which takes Numba seconds to compile."""
+
+    @node_rewriter([pt.math.Sum])
+    def product(graph: Any, node: Any) -> list[Tensor] | None:
+        (x,) = node.inputs
+        is_along_rows = x.ndim == 2 and node.op.axis == (1,) and x.dtype == "float64"
+        return [x @ pt.ones(x.shape[1])] if is_along_rows else None
+
+    return list(rewrite_graph(outputs, include=[], custom_rewrite=in2out(product)))
