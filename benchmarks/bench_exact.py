@@ -49,7 +49,7 @@ def scipy_hdi(successes, trials):
         below = optimize.fminbound(lambda t: np.ptp(limits(t, a, b)), 0, 0.05, xtol=1e-9)
         return limits(below, a, b)
 
-    return np.transpose(list(map(shortest, successes + 1, trials - successes + 1)))
+    return np.transpose(list(map(shortest, successes + 1, trials - successes + 1, strict=True)))
 
 
 def scipy_predictive(successes, trials):
@@ -66,7 +66,7 @@ def scipy_pairs(successes, trials):
 
     a, b = successes + 1, trials - successes + 1
     first, second = np.triu_indices(len(a), 1)
-    return list(map(beats, a[first], b[first], a[second], b[second]))
+    return list(map(beats, a[first], b[first], a[second], b[second], strict=True))
 
 
 def compare(work, ours, theirs, data, columns=None, *, goal=None, rounds=3, atol=0):

@@ -95,7 +95,7 @@ def _growth(folder: Path) -> Iterator[Row]:
             for path, texts in zip(paths, typed, strict=True):
                 path.write_text(texts[suffix])
         else:
-            calls = map(partial(partial, pw.write_network), nets, paths)
+            calls = map(partial(partial, pw.write_network), nets, paths, strict=True)
             yield _tenfold(f"write {suffix}, {NODES} nodes", *calls)
         for name, table in pw.read_network(paths[0]).tables.items():
             np.testing.assert_array_equal(table.probabilities, nets[0].tables[name].probabilities)

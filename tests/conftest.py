@@ -21,15 +21,6 @@ def shared():
     return folder
 
 
-@pytest.fixture
-def no_c_compiler():
-    """PyMC 5's pm.sample spends a minute building C modules that nutpie never uses."""
-    import pytensor
-
-    with pytensor.config.change_flags(cxx=""):
-        yield
-
-
 @pytest.fixture(autouse=True)
 def _close_figures():
     yield

@@ -30,9 +30,9 @@ def rng():
     [
         ("proportion", 30),
         ("plain_trial", 16),
-        pytest.param("grouped_trial", 8, marks=pytest.mark.trials),
-        pytest.param("curve_with_a_ceiling", 10, marks=pytest.mark.trials),
-        pytest.param("time_course", 6, marks=pytest.mark.courses),
+        ("grouped_trial", 8),
+        ("curve_with_a_ceiling", 10),
+        ("time_course", 6),
         ("wrong_likelihood", 20),
     ],
 )
@@ -58,13 +58,11 @@ def test_every_design_can_be_built(calibration, rng):
         assert model.observations()["count"].sum() > 0
 
 
-@pytest.mark.courses
 @pytest.mark.parametrize("name", ["two flushes", "lag", "wrong timing formula"])
 def test_ppc_catches_a_misfit(calibration, name):
     assert calibration.calibration_designs.one_set(name, (1, 1))["alarm"].all()
 
 
-@pytest.mark.courses
 def test_compare_finds_a_difference_in_speed(calibration, rng):
     assert calibration.calibration_checks.comparison_of_speeds(rng)
 

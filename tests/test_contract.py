@@ -57,9 +57,7 @@ def drawn_text(result, **options):
     return "\n".join(text.get_text() for text in figure.findobj(Text))
 
 
-@pytest.mark.parametrize(
-    "build", [proportion, trial, time_course, pytest.param(threshold, marks=pytest.mark.courses)]
-)
+@pytest.mark.parametrize("build", [proportion, trial, time_course, threshold])
 def test_a_model_goes_through_every_verb(build, tmp_path):
     fit = pw.sample(build(), seed=1, progress=False)
 

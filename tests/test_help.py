@@ -56,3 +56,10 @@ def test_a_call_that_passes_options_on_names_them_too():
         names = [name for function in functions for name in options(function)]
         assert names
         assert unnamed(names, call.__doc__) == []
+
+
+def test_every_signature_can_be_inspected():
+    """It evaluates annotations, so it fails on a name that only type checkers import."""
+    models = (pw.Proportion, pw.Trial, pw.TimeCourse, pw.Threshold)
+    for call in (pw.Fit, pw.Fit.to_arviz, *(model.to_pymc for model in models)):
+        assert inspect.signature(call).parameters

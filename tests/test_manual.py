@@ -11,10 +11,6 @@ ROOT = Path(__file__).parent.parent
 MANUAL = run_path(str(ROOT / "docs" / "redraw.py"))
 PAGES = MANUAL["PAGES"]
 RECIPES = sorted((ROOT / "recipes").glob("*.py"))
-MARKS = dict.fromkeys(["trials", "viability"], pytest.mark.trials)
-MARKS |= dict.fromkeys(
-    ["time-courses", "thresholds", "tutorial-seeds", "learning"], pytest.mark.courses
-)
 NUMBER = re.compile(r"(?<![\w.])-?\d[\d,]*\.?\d*(?:e-?\d+)?")
 # Other machines and library versions give other draws. This is a share of a line's largest number.
 MONTE_CARLO_ERROR = 0.1
@@ -41,14 +37,9 @@ def test_a_stale_output_is_noticed():
 
 
 @pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")
-@pytest.mark.usefixtures("no_c_compiler")
 @pytest.mark.parametrize(
     "page",
-    [
-        pytest.param(page, marks=MARKS.get(page.stem, ()), id=page.name)
-        for page in PAGES
-        if "```python" in page.read_text("utf-8")
-    ],
+    [pytest.param(page, id=page.name) for page in PAGES if "```python" in page.read_text("utf-8")],
 )
 def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

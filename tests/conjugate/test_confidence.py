@@ -11,7 +11,7 @@ import priorwise as pw
 def test_intervals_match_scipy_whatever_the_prior(ours, scipys, level):
     successes, trials = [0, 1, 7, 10, 90, 1500], [10, 10, 10, 10, 100, 4000]
     posterior = pw.exact(pw.Proportion(successes, trials, prior=pw.Beta(30, 2)))
-    tests = map(stats.binomtest, successes, trials)
+    tests = map(stats.binomtest, successes, trials, strict=True)
     expected = [test.proportion_ci(level, method=scipys) for test in tests]
     found = posterior.confidence_interval(level, method=ours)
     np.testing.assert_allclose(found[["lower", "upper"]], expected, atol=1e-10)

@@ -66,7 +66,7 @@ def test_it_stays_the_model_that_it_was_when_saved_again(kept, tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param("grouped_probit-1.nc", marks=pytest.mark.trials),
+        "grouped_probit-1.nc",
         pytest.param("time_course-1.nc", marks=pytest.mark.slow),
     ],
 )

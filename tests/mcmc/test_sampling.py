@@ -54,7 +54,7 @@ def test_threads_do_not_see_each_others_data():
     alone = [draws(pw.sample(lot, seed=1)) for lot in lots]
     with ThreadPoolExecutor(3) as pool:
         together = list(pool.map(lambda lot: draws(pw.sample(lot, seed=1)), lots))
-    assert all(map(np.array_equal, alone, together))
+    assert all(map(np.array_equal, alone, together, strict=True))
 
 
 def test_other_data_priors_and_sizes_compile_nothing(lot_fit, trial_fit, monkeypatch):

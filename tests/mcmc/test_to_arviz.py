@@ -1,5 +1,3 @@
-"""Through `import arviz`, whose functions differ between its versions 0 and 1."""
-
 import arviz as az
 import numpy as np
 import pandas as pd
@@ -42,7 +40,7 @@ def regression():
     [
         (trial, "germination"),
         (lambda: course(12), "t50"),
-        pytest.param(lambda: course(1, curve="weibull"), "maximum", marks=pytest.mark.courses),
+        (lambda: course(1, curve="weibull"), "maximum"),
         (regression, "slope"),
     ],
     ids=["trial", "dishes", "one dish", "own model"],
@@ -57,16 +55,10 @@ def test_arviz_summarises_draws_and_cross_validates_it(build, name):
     assert means == pytest.approx(fit.estimate(name).summary()["mean"].to_numpy(), rel=1e-4)
 
     loo, ours = az.loo(data), pw.compare([fit, fit]).iloc[0]
-    assert (loo.elpd if hasattr(loo, "elpd") else loo.elpd_loo) == pytest.approx(
-        ours["elpd"], abs=0.01
-    )
+    assert loo.elpd == pytest.approx(ours["elpd"], abs=0.01)
 
-    if az.__version__.startswith("0."):
-        az.plot_ppc(data, num_pp_samples=5)
-        az.plot_dist_comparison(data, var_names=[name])
-    else:
-        az.plot_ppc_dist(data, num_samples=5)
-        az.plot_prior_posterior(data, var_names=[name])
+    az.plot_ppc_dist(data, num_samples=5)
+    az.plot_prior_posterior(data, var_names=[name])
     az.plot_trace(data, var_names=[name])
 
 
@@ -80,7 +72,6 @@ def test_one_lot(lot_fit):
 
 
 @pytest.mark.filterwarnings("ignore:The predictive check failed")
-@pytest.mark.courses
 def test_pymcs_own_loo_sees_the_timing():
     fits = [
         pw.sample(course(12, curve=curve, dish_variation=False), seed=1, progress=False)

@@ -28,7 +28,6 @@ SHEET = pd.DataFrame(
     columns=["lot", "sown", "D2", "D3", "D5", "D9"],
 )
 pytestmark = [
-    pytest.mark.usefixtures("no_c_compiler"),
     pytest.mark.filterwarnings("ignore:The predictive check failed"),
 ]
 SCORES = pw.Scores.wide(SHEET, counts="new", trials="sown")
@@ -114,10 +113,7 @@ def test_the_two_densities_differ_by_the_jacobian_alone(kind):
     assert [discrepancy(1), discrepancy(2)] == pytest.approx([discrepancy(0)] * 2, abs=1e-5)
 
 
-MARKS = {"groups": pytest.mark.trials, "binomial course": pytest.mark.courses}
-
-
-@pytest.fixture(scope="module", params=[pytest.param(n, marks=MARKS.get(n, ())) for n in MODELS])
+@pytest.fixture(scope="module", params=MODELS)
 def fitted(request):
     fit = pw.sample(MODELS[request.param](), seed=1, progress=False)
     return fit, fit.model.to_pymc(), fit.to_arviz()

@@ -1,7 +1,3 @@
-import pytest
-
-
-@pytest.mark.courses
 def test_the_recipe_reads_a_sheet_of_running_totals(recipe, tmp_path):
     text = "Seed lot;2;4;6;9;14\nA;2;12;19;21;21\nB;0;0;0;0;0\nC;22;22;22;22;22\n"
     (tmp_path / "sheet.csv").write_text(text)

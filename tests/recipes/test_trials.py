@@ -30,13 +30,11 @@ def test_factorial_trial(run):
     assert "difference from Mois écoulés 0" in printed
 
 
-@pytest.mark.trials
 def test_many_lots(run):
     printed = run("many_lots", "lots.csv", "--lot", "seed lot")
     assert len(re.findall(r"^\d+ +50 ", printed, re.MULTILINE)) == 12
 
 
-@pytest.mark.trials
 def test_storage_life(run):
     printed = run("storage_life", "sheet.csv", "--time", "Mois écoulés")
     p50 = re.search(r"at 50% germination.*\n.*\n +(\S+)", printed)

@@ -272,7 +272,7 @@ def test_any_text_gives_a_table_or_an_input_error(read, rows):
         warnings.simplefilter("error")
         try:
             data = read("\n".join(",".join(row) for row in rows))
-        except (pw.InputError, pw.ReliabilityWarning):
+        except pw.InputError, pw.ReliabilityWarning:
             return
     assert 0 < len(data) < len(rows)
 

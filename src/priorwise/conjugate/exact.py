@@ -96,7 +96,7 @@ class Exact(BetaEstimate):
         table = {"mle": np.atleast_1d(self.mle), "lower": lower, "upper": upper, "level": level}
         return pd.DataFrame(table, index=self.labels)
 
-    def update(self, successes: Any, trials: Any) -> "Exact":
+    def update(self, successes: Any, trials: Any) -> Exact:
         """The posterior after a further sample from each lot, with this one as its prior.
 
         Series are matched to the lots by label, and arrays by position.
@@ -161,7 +161,7 @@ class Exact(BetaEstimate):
         try:
             points = np.asarray(p, dtype=float)
             np.broadcast_shapes(points.shape, a.shape)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"p must be a number, or an array of numbers whose last axis is 1 or {len(self)} "
                 "long, for the lots. For one grid in every lot, give p[:, None]."

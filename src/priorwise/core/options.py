@@ -4,13 +4,11 @@ import inspect
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from priorwise.core.errors import InputError, unknown
-
-T = TypeVar("T")
 
 
 def real(value: Any, name: str) -> float:
@@ -52,7 +50,7 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def one_of(value: T, name: str, choices: Collection[T]) -> T:
+def one_of[T](value: T, name: str, choices: Collection[T]) -> T:
     """`value`, if it is among `choices`."""
     if not isinstance(value, Hashable) or value not in list(choices):
         raise unknown(name, value, choices)

@@ -24,7 +24,7 @@ class Origin(str):
     left_out: Mapping[str, str]
     taken_from: pd.DataFrame | None = None
 
-    def __deepcopy__(self, memo: object) -> "Origin":
+    def __deepcopy__(self, memo: object) -> Origin:
         return self
 
     def __reduce_ex__(self, protocol: object) -> tuple[type, tuple[str]]:

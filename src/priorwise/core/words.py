@@ -1,6 +1,7 @@
 """What a study's counts are of, so that results name them as the user does."""
 
 from dataclasses import asdict, dataclass
+from typing import SupportsInt
 
 from priorwise.core.errors import InputError
 
@@ -29,7 +30,7 @@ class Words:
                 raise InputError(f"{name} is over {_LONGEST} letters long. Give a word or two.")
 
     @classmethod
-    def of(cls, outcome: str, subjects: str | None, replicates: str | None = None) -> "Words":
+    def of(cls, outcome: str, subjects: str | None, replicates: str | None = None) -> Words:
         """Words that are not given are those for seeds only if the others are too."""
         if subjects is None:
             subjects = cls.subjects if outcome == cls.outcome else "individuals"
@@ -57,9 +58,9 @@ class Words:
         """One of several separate sets of subjects."""
         return "lot" if self.subjects == Words.subjects else "sample"
 
-    def counted(self, successes: int, trials: int) -> str:
+    def counted(self, successes: SupportsInt, trials: SupportsInt) -> str:
         """Such as "7 of 10 seeds germinated"."""
-        return f"{successes:,} of {trials:,} {self.subjects} {self.outcome}"
+        return f"{int(successes):,} of {int(trials):,} {self.subjects} {self.outcome}"
 
 
 SEEDS = Words()

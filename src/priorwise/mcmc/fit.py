@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from priorwise.results.verbs import diagnose, ppc
 
 if TYPE_CHECKING:
     import xarray as xr
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,8 +65,8 @@ class Fit(Displayed):
         answer = self._answer(model.predict, "predict", **options)
         return replace(answer, interval_kind="prediction")
 
-    def to_arviz(self, *, seed: int | None = None) -> Any:
-        """The fit in the installed ArviZ's own container, named as in `model.to_pymc()`.
+    def to_arviz(self, *, seed: int | None = None) -> "xr.DataTree":
+        """The fit as a DataTree for ArviZ, named as in `model.to_pymc()`.
 
         It has the posterior and the prior, the predictions of each, the log-likelihood, the
         sampler's statistics and the data. ArviZ's and PyMC's functions take it as it is.
@@ -151,7 +149,7 @@ def require_fit(value: object, verb: str) -> None:
         )
 
 
-def able_to(model: Model, protocol: Callable[..., T], verb: str) -> T:
+def able_to[T](model: Model, protocol: Callable[..., T], verb: str) -> T:
     """`model`, if it has the optional part of the protocol that `verb` needs."""
     if isinstance(model, protocol):  # type: ignore[arg-type]
         return model  # type: ignore[return-value]

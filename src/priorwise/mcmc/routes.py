@@ -77,7 +77,7 @@ class FastRoute:
 class PlainRoute:
     """Any PyMC model, compiled by nutpie."""
 
-    def __init__(self, graph: "pm.Model") -> None:
+    def __init__(self, graph: pm.Model) -> None:
         _check_sampleable(graph)
         self._graph = graph
         self.dims, self.coords = dims_and_coords(graph, graph.free_RVs + graph.deterministics)
@@ -89,7 +89,7 @@ class PlainRoute:
         with compiling():
             try:
                 self._compiled = nuts.compile_pymc_model(self._graph)
-            except (NotImplementedError, TypeError):
+            except NotImplementedError, TypeError:
                 _check_differentiable(self._graph)
                 raise
 
@@ -145,7 +145,7 @@ class PlainRoute:
             return pm.compile([point], outputs, mode="NUMBA", on_unused_input="ignore")
 
 
-def _check_sampleable(graph: "pm.Model") -> None:
+def _check_sampleable(graph: pm.Model) -> None:
     if not graph.free_RVs:
         raise InputError("This model has nothing to estimate: every variable is observed.")
     if discrete := [rv.name for rv in graph.free_RVs if not rv.dtype.startswith("float")]:
@@ -163,7 +163,7 @@ def _check_sampleable(graph: "pm.Model") -> None:
         raise InputError(f"A fit cannot hold a name with a slash: {listed(slashed)}. Rename it.")
 
 
-def _check_differentiable(graph: "pm.Model") -> None:
+def _check_differentiable(graph: pm.Model) -> None:
     try:
         graph.dlogp()
     except (NotImplementedError, TypeError) as error:

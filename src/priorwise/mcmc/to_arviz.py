@@ -1,9 +1,8 @@
-"""A fit in ArviZ's own container, with every group that ArviZ's functions look for."""
+"""A fit as a DataTree with every group that ArviZ's functions look for."""
 
 from collections.abc import Mapping
 from typing import Any
 
-import arviz
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
@@ -21,7 +20,7 @@ MAX_VALUES = 250_000_000
 _SAMPLE_DIMS = ["chain", "draw"]
 
 
-def to_arviz(model: Model, tree: xr.DataTree, rng: np.random.Generator) -> Any:
+def to_arviz(model: Model, tree: xr.DataTree, rng: np.random.Generator) -> xr.DataTree:
     """`tree` is the fit's own, whose posterior holds every free variable of `model.to_pymc()`."""
     groups = {
         name: tree[name].to_dataset().copy(deep=True) for name in ("posterior", "sample_stats")
@@ -29,8 +28,6 @@ def to_arviz(model: Model, tree: xr.DataTree, rng: np.random.Generator) -> Any:
     if type(model) is not Variables:
         with working():
             groups |= _from_the_model(model, groups["posterior"], rng)
-    if arviz.__version__.startswith("0."):
-        return arviz.InferenceData(**groups)
     return xr.DataTree.from_dict(groups)
 
 
@@ -39,7 +36,6 @@ def _from_the_model(
 ) -> dict[str, xr.Dataset]:
     graph = model.to_pymc()
     dims = dims_and_coords(graph, graph.named_vars.values())[0]
-    # PyMC 5 predicts from the prior unless the labels are exactly the model's own.
     coords = pm.backends.arviz.coords_and_dims_for_inferencedata(graph)[0]
 
     def dataset(arrays: Mapping[str, NDArray[Any]], leading: list[str]) -> xr.Dataset:
@@ -85,7 +81,7 @@ def _log_likelihood(
     parts = [of_units(batch) for batch in in_batches(draws, len(model.observations()))]
     values, copies = np.concatenate([part[0] for part in parts], axis=1), parts[0][1]
     if values[..., 0].size * copies.sum() > MAX_VALUES:
-        raise _too_large(copies.sum())
+        raise _too_large(int(copies.sum()))
     if leaves_out_seeds(model):
         dim, coords = "seed", {}
     else:
@@ -93,7 +89,7 @@ def _log_likelihood(
     return _labelled(xr.Dataset({name: ([*_SAMPLE_DIMS, dim], values.repeat(copies, -1))}), coords)
 
 
-def _prior(graph: "pm.Model", names: list[str], rng: np.random.Generator) -> Posterior:
+def _prior(graph: pm.Model, names: list[str], rng: np.random.Generator) -> Posterior:
     if graph.potentials:
         cause = f"draws would ignore the Potential {listed(each.name for each in graph.potentials)}"
     else:

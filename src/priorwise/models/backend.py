@@ -47,8 +47,8 @@ _LOCK = threading.RLock()
 def working() -> Iterator[None]:
     """Surrounds every use of PyTensor, whose tools keep state and follow global settings.
 
-    One thread works at a time, in double precision. There is no C compiler, since PyTensor 2 would
-    spend a minute on modules that neither Numba's code nor the uncompiled modes use. With Numba's
+    One thread works at a time, in double precision. There is no C compiler, since PyTensor would
+    spend seconds on a module that neither Numba's code nor the uncompiled modes need. With Numba's
     fastmath, new code rounds differently from cached code, and a seed would not repeat its draws.
     """
     with _LOCK, pytensor.config.change_flags(floatX="float64", cxx="", numba__fastmath=False):
@@ -96,7 +96,7 @@ def count_data(name: str, counts: Counts, dims: str) -> Tensor:
 
 
 def draw_prior(
-    model: "pm.Model", names: list[str], draws: int, rng: np.random.Generator
+    model: pm.Model, names: list[str], draws: int, rng: np.random.Generator
 ) -> dict[str, NDArray[Any]]:
     """Draws of these variables from the prior, as one chain."""
     with working():

@@ -82,7 +82,7 @@ class Proportion(Displayed):
         prior: Beta = FLAT,
         outcome: str = "germinated",
         subjects: str | None = None,
-    ) -> "Proportion":
+    ) -> Proportion:
         """One lot for each row of `data`, named by the column `lot` or else numbered from 1.
 
         `successes` and `trials` name columns. `prior`, `outcome` and `subjects` are as usual.
@@ -105,11 +105,9 @@ class Proportion(Displayed):
         # Imported here so that the exact answer never waits for PyMC.
         from priorwise.models.backend import count_data, pm
 
-        # PyMC 5 would round a Python float to single precision.
-        alpha, beta = np.float64(self.prior.alpha), np.float64(self.prior.beta)
         with pm.Model(coords=self.coords()) as model:
             sown = count_data("sown", self.trials, dims="lot")
-            p = pm.Beta("p", alpha, beta, dims="lot")
+            p = pm.Beta("p", self.prior.alpha, self.prior.beta, dims="lot")
             pm.Binomial("germinated", n=sown, p=p, observed=1.0 * self.successes, dims="lot")
         return model
 

@@ -54,7 +54,7 @@ class Network(NetworkBase):
         cases: encoding.Cases | None = None,
         bins: int | Mapping[str, Any] = column_states.BINS,
         title: str = "",
-    ) -> "Network":
+    ) -> Network:
         """A network with no tables yet, from (parent, child) pairs or from a pgmpy graph.
 
         A node has its `states`, or those in its column of `cases`. Measurements are cut into `bins`
@@ -71,7 +71,7 @@ class Network(NetworkBase):
         title: str = "",
         titles: Mapping[Any, str] | None = None,
         state_titles: Mapping[Any, Iterable[str]] | None = None,
-    ) -> "Network":
+    ) -> Network:
         """A copy of a pgmpy DiscreteBayesianNetwork.
 
         `title` is the network's, `titles` has any nodes', and `state_titles` a list for any node. A
@@ -150,17 +150,17 @@ class Network(NetworkBase):
         """The PyMC model of the tables' posterior."""
         return to_pymc(self)
 
-    def replace(self, *tables: Table) -> "Network":
+    def replace(self, *tables: Table) -> Network:
         """With each table in place of its node's, whose titles it takes if it has none."""
         described = [revise_labels.described(self, table) for table in tables]
         return self._with({table.name: table for table in described})
 
-    def add_node(self, *tables: Table) -> "Network":
+    def add_node(self, *tables: Table) -> Network:
         """With these new nodes."""
         every: Any = [*self.tables.values(), *tables]
         return replace(self, tables=every)
 
-    def remove_node(self, node: str) -> "Network":
+    def remove_node(self, node: str) -> Network:
         """Without `node`. Its children take its parents, so every other answer stays as it was."""
         name = self.labels.name(node, utility=True)
         tables, findings = {**self.tables, **revise_arcs.absorbed(self, name)}, dict(self.findings)
@@ -169,29 +169,29 @@ class Network(NetworkBase):
             warn(f"The saved finding for {name} was removed with it.")
         return replace(self, tables=tables, findings=findings)
 
-    def add_arc(self, parent: str, child: str) -> "Network":
+    def add_arc(self, parent: str, child: str) -> Network:
         """With an arc that has no effect until the child's table is changed or learnt."""
         parent, child = self.labels.name(parent), self.labels.name(child, utility=True)
         return self._with({child: revise_arcs.add_arc(self, parent, child)})
 
-    def remove_arc(self, parent: str, child: str) -> "Network":
+    def remove_arc(self, parent: str, child: str) -> Network:
         """Without an arc. The child's rows are averaged, so its own beliefs stay as they were."""
         parent, child = self.labels.name(parent), self.labels.name(child, utility=True)
         return self._with({child: revise_arcs.remove_arc(self, parent, child)})
 
-    def rename(self, names: Mapping[str, str]) -> "Network":
+    def rename(self, names: Mapping[str, str]) -> Network:
         """With nodes renamed, as {old: new}."""
         return replace(self, **revise_labels.rename(self, names))
 
-    def rename_states(self, node: str, names: Mapping[Any, Any]) -> "Network":
+    def rename_states(self, node: str, names: Mapping[Any, Any]) -> Network:
         """With states of `node` renamed, as {old: new}."""
         return replace(self, **revise_labels.rename_states(self, self.labels.name(node), names))
 
-    def merge_states(self, node: str, merged: Mapping[Any, Iterable[Any]]) -> "Network":
+    def merge_states(self, node: str, merged: Mapping[Any, Iterable[Any]]) -> Network:
         """With states of `node` merged, as {new: [old, ...]}. Its children's rows are averaged."""
         return replace(self, **revise_labels.merge_states(self, self.labels.name(node), merged))
 
-    def _with(self, tables: Mapping[str, Table]) -> "Network":
+    def _with(self, tables: Mapping[str, Table]) -> Network:
         return replace(self, tables={**self.tables, **tables})
 
 

@@ -87,7 +87,7 @@ class Training(Displayed):
         chosen = (cases.codes[name] >= 0) & ~cases.direct[name]
         return np.bincount(cases.codes[name][chosen], cases.weights[chosen], size).astype(float)
 
-    def without_cases(self) -> "Training":
+    def without_cases(self) -> Training:
         """With the incomplete cases gone, but for their counts in the families that they record."""
         tables = {
             name: table if table.prior is None else table._replace(counts=self.direct(name))
@@ -98,7 +98,7 @@ class Training(Displayed):
 
     def renamed(
         self, nodes: Mapping[str, str], states: Mapping[str, Mapping[str, str]]
-    ) -> "Training":
+    ) -> Training:
         """With new names for some nodes, and for some states of the nodes in `states`."""
         record = self.to_dict()
         for name, table in record["tables"].items():
@@ -227,7 +227,7 @@ class Training(Displayed):
         }
 
     @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> "Training":
+    def from_dict(cls, record: Mapping[str, Any]) -> Training:
         """The inverse of `to_dict`."""
         try:
             # Version 2 only adds fields, whose absence means what version 1 meant.

@@ -50,7 +50,7 @@ class Beta:
             object.__setattr__(self, name, np.broadcast_to(value, size) if size else value)
 
     @classmethod
-    def from_interval(cls, lower: float, upper: float, level: float = 0.95) -> "Beta":
+    def from_interval(cls, lower: float, upper: float, level: float = 0.95) -> Beta:
         """The Beta that is `level` sure of lying between `lower` and `upper`, with equal tails.
 
         >>> Beta.from_interval(0.025, 0.975)

@@ -26,7 +26,7 @@ class Bounded(Draws):
     high: Floats
 
     @classmethod
-    def between(cls, low: Floats, high: Floats, **heading: Any) -> "Bounded":
+    def between(cls, low: Floats, high: Floats, **heading: Any) -> Bounded:
         draws = np.where((low == high).all(axis=(0, 1)), low, np.nan)
         return cls(draws=draws, low=low, high=high, **heading)
 

@@ -112,14 +112,14 @@ class Estimate(Displayed):
         threshold = self._threshold(threshold)
         return self._labelled(self._below(threshold), f"P(< {threshold:g})")
 
-    def select(self, labels: Any) -> "Estimate":
+    def select(self, labels: Any) -> Estimate:
         """The quantities with these labels, such as `{"genotype": "O75"}` or `["A", "B"]`."""
         chosen = labelling.matching(self.labels, labelling.as_mapping(self.labels, labels))
         return self.subset(np.flatnonzero(chosen))
 
     def contrast(
         self, reference: Mapping[str, Any] | Hashable, *, kind: Kind = "difference"
-    ) -> "Estimate":
+    ) -> Estimate:
         """Every other level against `reference`, within each level of the labels not named.
 
         `contrast({"extract": "bean"})` is each other extract minus bean, within each genotype.
@@ -132,7 +132,7 @@ class Estimate(Displayed):
 
     def pairs(
         self, *, by: str | Iterable[str] | None = None, kind: Kind = "difference"
-    ) -> "Estimate":
+    ) -> Estimate:
         """Every pair, separately for each level of `by`. `.above(0)` is P(first beats second).
 
         `kind` is as for `contrast`.
@@ -170,7 +170,7 @@ class Estimate(Displayed):
             found[ranked] = compact_letters(len(ranked), map(tuple, pairs.tolist()))
         return pd.Series(found, self.labels, name="letters")
 
-    def subset(self, positions: Positions) -> "Estimate":
+    def subset(self, positions: Positions) -> Estimate:
         """The quantities at these positions, with their notes."""
         heading = {each.name: getattr(self, each.name) for each in fields(Estimate)}
         for name in ("notes", "open_ends"):
@@ -178,7 +178,7 @@ class Estimate(Displayed):
                 heading[name] = {new: own[old] for new, old in enumerate(positions) if old in own}
         return self._take(positions, **heading | {"labels": self.labels[positions]})
 
-    def gaps(self, first: Positions, second: Positions, labels: pd.Index) -> "Estimate":
+    def gaps(self, first: Positions, second: Positions, labels: pd.Index) -> Estimate:
         """The quantities at the positions `first` minus those at `second`, with these `labels`."""
         return self._compared(first, second, "difference", labels, "between pairs")
 
@@ -246,12 +246,10 @@ class Estimate(Displayed):
         """Joint draws, with the axes (draw, quantity)."""
 
     @abstractmethod
-    def _take(self, positions: Positions, **heading: Any) -> "Estimate":
+    def _take(self, positions: Positions, **heading: Any) -> Estimate:
         """The quantities at `positions`. `heading` holds the result's Estimate fields."""
 
-    def _compare(
-        self, first: Positions, second: Positions, kind: Kind, **heading: Any
-    ) -> "Estimate":
+    def _compare(self, first: Positions, second: Positions, kind: Kind, **heading: Any) -> Estimate:
         raise InputError(f"{self.name} cannot be contrasted further.")
 
     def _best(self, lowest: bool) -> Floats:
@@ -259,13 +257,13 @@ class Estimate(Displayed):
 
     def _compared(
         self, first: Positions, second: Positions, kind: Kind, labels: pd.Index, direction: str
-    ) -> "Estimate":
+    ) -> Estimate:
         one_of(kind, "kind", ["difference", "ratio", "odds_ratio"])
         if kind == "odds_ratio" and self.scale != "proportion":
             raise InputError(f"An odds ratio needs proportions, and {self.name} is not one.")
         notes = {}
         if self.notes:
-            inherited = map(self._note_on_a_pair, first, second)
+            inherited = map(self._note_on_a_pair, first, second, strict=True)
             notes = {position: note for position, note in enumerate(inherited) if note}
         is_difference = kind == "difference"
         in_points = is_difference and self.scale in ("proportion", "points")

@@ -23,12 +23,12 @@ class Inspections(NamedTuple):
     count: Floats  # type: ignore[assignment]
     removed: Floats
 
-    def take(self, which: Any) -> "Inspections":
+    def take(self, which: Any) -> Inspections:
         return Inspections(
             self.dish[which], self.time[which], self.count[which], self.removed[which]
         )
 
-    def with_more(self, dish: Positions, time: Any, count: Any) -> "Inspections":
+    def with_more(self, dish: Positions, time: Any, count: Any) -> Inspections:
         more = np.broadcast_arrays(dish, time, count, 0.0)
         joined: list[Any] = [np.concatenate(pair) for pair in zip(self, more, strict=True)]
         return Inspections(*joined)
@@ -77,7 +77,7 @@ def to_fields(
             )
         count = count - before
     elif kind == "new" and (np.bincount(dish, count, len(sown)) <= sown).all():
-        _doubt_new_counts(count, before, blanks, zeros)
+        _doubt_new_counts(count, before, int(blanks), int(zeros))
 
     early = np.bincount(dish, count * (time <= 0), len(sown)).astype(np.int64)
     if (early > sown).any():

@@ -103,7 +103,7 @@ class Scores(Displayed):
         sown_on: str | date | None = None,
         day_first: bool | None = None,
         unit: str | None = None,
-    ) -> "Scores":
+    ) -> Scores:
         """One row per dish and one column per inspection, headed 3, D3, Day03, 36 h or a date.
 
         `counts` says whether cells hold the "new" seeds or the "cumulative" total. A blank is a
@@ -139,7 +139,7 @@ class Scores(Displayed):
         sown_on: str | date | None = None,
         day_first: bool | None = None,
         unit: str | None = None,
-    ) -> "Scores":
+    ) -> Scores:
         """One row per inspection of a dish. Without `dish`, all the rows are one dish.
 
         `counts` says whether `count` holds the "new" seeds or the "cumulative" total. If `time`
@@ -168,7 +168,7 @@ class Scores(Displayed):
         sown_on: str | date | None = None,
         day_first: bool | None = None,
         unit: str | None = None,
-    ) -> "Scores":
+    ) -> Scores:
         """One row per seed, with the `time` at which it was found, or a blank if it never came.
 
         `inspections` lists the times of counting. If only the seeds that came have rows, give
@@ -193,7 +193,7 @@ class Scores(Displayed):
         dish: Names = None,
         trials: str | int | None = None,
         unit: str | None = None,
-    ) -> "Scores":
+    ) -> Scores:
         """One row per interval, with the seeds that germinated after `start` and by `end`.
 
         The seeds that never germinated are in a row whose `end` is inf, or follow from `trials`.

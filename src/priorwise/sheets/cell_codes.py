@@ -41,7 +41,7 @@ class CodedSheet:
     typed: Mask
 
     @classmethod
-    def of(cls, sheet: Sheet, name: str) -> "CodedSheet":
+    def of(cls, sheet: Sheet, name: str) -> CodedSheet:
         """The rows of `sheet` that are not empty."""
         flat = sheet.cells if sheet.separator else pa.array(map(_as_text, sheet.cells), pa.string())
         flat, height = pa.chunked_array(flat), sheet.height
@@ -60,12 +60,12 @@ class CodedSheet:
         page = cls(name, rows, kind[codes], codes, texts, point, comma, typed)
         return page.without(~np.asarray(page.filled.any(axis=1)))
 
-    def take(self, which: Any) -> "CodedSheet":
+    def take(self, which: Any) -> CodedSheet:
         # Each column stays in one piece of memory, which makes the work on it far quicker.
         kinds, codes = self.kinds.T[:, which].T, self.codes.T[:, which].T
         return replace(self, rows=self.rows[which], kinds=kinds, codes=codes)
 
-    def without(self, rows: Mask) -> "CodedSheet":
+    def without(self, rows: Mask) -> CodedSheet:
         return self.take(~rows) if rows.any() else self
 
     @cached_property

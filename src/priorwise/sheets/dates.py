@@ -61,6 +61,6 @@ def parse(text: str, day_first: bool | None) -> datetime | None:
     try:
         # dateutil swaps the day and month of a date that is impossible in the order asked for.
         found = parser.parse(text, dayfirst=bool(numeric and day_first))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return None if numeric and found.day != int(numeric["a" if day_first else "b"]) else found

@@ -76,7 +76,7 @@ def _check_options(decimal: str | None, separator: str | None, encoding: str | N
         options.one_of(separator, "separator", [",", ";", "\t", "|", " ", ":"])
     try:
         codecs.lookup(encoding or "utf-8")
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise InputError(f"encoding is {encoding!r}. Give a name such as 'cp1251'.") from None
 
 

@@ -164,7 +164,7 @@ def test_prior_predictive():
     assert counts.below(0.5).to_numpy() == pytest.approx(0.5, abs=0.03)
 
 
-def test_diagnose_takes_the_draws_of_pm_sample(no_c_compiler):
+def test_diagnose_takes_the_draws_of_pm_sample():
     quiet = {
         "chains": 4,
         "random_seed": 1,

@@ -8,8 +8,6 @@ from scipy import special
 import priorwise as pw
 from priorwise.mcmc.fit import posterior
 
-pytestmark = pytest.mark.trials
-
 
 def sheet(x, shares, **columns):
     rows = pd.DataFrame({"x": x, "share": shares, **columns}).loc[np.repeat(range(len(x)), 3)]

@@ -7,8 +7,6 @@ from scipy import stats
 
 import priorwise as pw
 
-pytestmark = pytest.mark.trials
-
 
 def layout(**levels):
     values = [range(of) if isinstance(of, int) else list(of) for of in levels.values()]

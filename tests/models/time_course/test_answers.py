@@ -7,8 +7,6 @@ from scipy import stats
 
 import priorwise as pw
 
-pytestmark = pytest.mark.courses
-
 COLUMNS = {"start": "start", "end": "end", "count": "count"}
 DAYS = np.array([2, 3, 4, 5, 6, 8, 10, 14, 21])
 quietly = pytest.mark.filterwarnings("ignore::priorwise.ReliabilityWarning")

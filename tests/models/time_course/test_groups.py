@@ -20,7 +20,6 @@ def scores():
     return pw.Scores.wide(sheet, counts="new", trials=50, unit="days")
 
 
-@pytest.mark.courses
 @pytest.mark.filterwarnings(
     "ignore:(?s).*(no seed germinated|the prior):priorwise.ReliabilityWarning"
 )

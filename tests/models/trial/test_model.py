@@ -142,7 +142,6 @@ def test_rat_tumours_match_the_reference(shared):
     assert fit.estimate("new_group").summary()["sd"].item() > each.loc[1:70, "sd"].median()
 
 
-@pytest.mark.trials
 def test_seedsurvival_matches_the_reference(shared):
     data = pw.read_data(shared / "germination/seedsurvival.csv")
     data = data.query("crop == 'Soybean' and moisture == 7 and temp == 25")

@@ -33,7 +33,6 @@ def test_a_factorial_plus_a_control():
         fit.estimate(at={"product": "none", "dose": 20})
 
 
-@pytest.mark.trials
 def test_dose_curves_plus_a_control():
     doses = [1, 3, 10, 30]
     cells = {("A", x): up for x, up in zip(doses, [40, 30, 10, 3], strict=True)}

@@ -31,7 +31,6 @@ def asked(model, values, quantity, **options):
     return model.estimate(draws, np.random.default_rng(1), quantity=quantity, **options)
 
 
-@pytest.mark.trials
 def test_a_cut_test_parts_the_dead_from_the_dormant(tmp_path):
     fit = pw.sample(pw.Trial(CUT, formula="soak", **COUNTS), seed=1)
     fit.save(tmp_path / "fit.nc")
@@ -121,7 +120,6 @@ def test_replicates_of_one_lot_that_differ_too_much_get_a_note(counts, is_out):
     assert ("differ by more than chance" in note) == is_out
 
 
-@pytest.mark.trials
 def test_armeria_matches_maximum_likelihood(shared):
     data = pw.read_data(shared / "germination" / "alpine_cues_wide.csv")
     data = data[data["species"] == "Armeria cantabrica"].fillna({"cold_strat": 0})

@@ -42,7 +42,8 @@ def test_a_negative_weight_reverses_a_parent_and_unordered_states_mix(habitat):
 
 def test_points_reproduce_the_additive_tables_of_a_paper(shared):
     matched = 0
-    for name, sheet in pd.read_excel(shared / "networks/madtom_tables.xlsx", None).items():
+    sheets = pd.read_excel(shared / "networks/madtom_tables.xlsx", None, engine="openpyxl")
+    for name, sheet in sheets.items():
         if not name.startswith("cpt"):
             continue
         sheet = sheet.loc[:, ~sheet.columns.str.startswith("Unnamed")].dropna()

@@ -70,7 +70,7 @@ def test_cases_keep_their_gaps_and_fit_the_written_network(tmp_path):
     with pytest.warns(pw.ReliabilityWarning, match="renamed"):
         pw.write_cases(cases, tmp_path / "sites.cas")
     back = pw.read_cases(tmp_path / "sites.cas")
-    assert back.fillna("gap").to_numpy().tolist() == cases.fillna("gap").to_numpy().tolist()
+    np.testing.assert_equal(back.to_numpy().tolist(), cases.to_numpy().tolist())
     assert read.tables[back.columns[0]].title == long
     np.testing.assert_allclose(read.predict("cover", back), net.predict("cover", cases))
 

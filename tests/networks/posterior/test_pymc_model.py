@@ -7,7 +7,6 @@ import priorwise as pw
 from priorwise.networks.posterior.pymc_model import variable_name
 
 
-@pytest.mark.usefixtures("no_c_compiler")
 @pytest.mark.slow
 def test_nuts_agrees_on_the_species_network_with_and_without_gaps(species):
     import pymc as pm
@@ -76,7 +75,6 @@ def test_what_cannot_be_expressed_is_refused(species):
         pw.learn(chain, {"N29": [1]}).to_pymc()
 
 
-@pytest.mark.usefixtures("no_c_compiler")
 @pytest.mark.slow
 def test_nuts_on_the_default_prior_is_close_to_our_draws(species):
     import pymc as pm

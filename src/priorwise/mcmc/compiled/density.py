@@ -19,10 +19,10 @@ from priorwise.models.protocol import Reusable
 
 # Users choose the number of groupings, so there is no end to the possible structures.
 _MAX_KEPT = 32
-_COMPILED: dict[Hashable, "Compiled"] = {}
+_COMPILED: dict[Hashable, Compiled] = {}
 
 
-def compiled(model: Reusable) -> "Compiled":
+def compiled(model: Reusable) -> Compiled:
     """The functions for this kind of model. They hold no data, so they cannot change an answer."""
     with compiling():
         key = type(model), model.structure
@@ -142,10 +142,8 @@ class Compiled:
         ]
         stand_ins = [stand_in for stand_in in stand_ins if stand_in in needed]
 
-        # local_usmm is for sparse matrices, and on PyTensor 2 it hunts for a BLAS and warns.
-        mode = pytensor.compile.get_mode("NUMBA").excluding("local_usmm")
         # The builders make the shapes agree, and PyTensor's tests of that are half of the graph.
-        mode = mode.including("local_remove_all_assert")
+        mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
         function = pytensor.function(
             [*used, *stand_ins, ends, point], outputs, mode=mode, on_unused_input="ignore"
         )

@@ -5,7 +5,6 @@ They lie beside that code, in a folder whose contents PyTensor and Numba already
 
 import hashlib
 import pickle
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +18,7 @@ _MAX_KEPT = 64
 _SOURCES = [PACKAGE / "models", PACKAGE / "mcmc"]
 
 
-def cached(graph: "pm.Model", build: Callable[[], Any]) -> Any:
+def cached(graph: pm.Model, build: Callable[[], Any]) -> Any:
     """What `build` makes of this model, which holds no data."""
     folder = Path(pytensor.config.compiledir) / "priorwise"
     file = folder / _fingerprint(graph)
@@ -36,12 +35,11 @@ def cached(graph: "pm.Model", build: Callable[[], Any]) -> Any:
     return functions
 
 
-def _fingerprint(graph: "pm.Model") -> str:
+def _fingerprint(graph: pm.Model) -> str:
     """A hash of the graph itself, and of all the code that stands between it and the result."""
     variables = [*graph.basic_RVs, *graph.potentials, *graph.data_vars]
     parts = [
-        # PyTensor 2 prints the addresses of random generators.
-        re.sub(r" at 0x\w+", "", pytensor.dprint(variables, file="str")),
+        pytensor.dprint(variables, file="str"),
         [(rv.name, type(graph.rvs_to_transforms[rv]).__name__) for rv in graph.basic_RVs],
         [(str(graph.rvs_to_values[rv]), rv.type) for rv in graph.observed_RVs],
         [variable.type for variable in graph.data_vars],

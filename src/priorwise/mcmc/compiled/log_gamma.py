@@ -31,14 +31,11 @@ class LogGamma(Op):
     def perform(self, node: Apply, inputs: Any, outputs: Any) -> None:
         outputs[0][0], outputs[1][0] = special.gammaln(inputs[0]), special.digamma(inputs[0])
 
-    def infer_shape(self, *arguments: Any) -> list[Any]:
-        return 2 * list(arguments[-1])
+    def infer_shape(self, node: Apply, shapes: Any) -> list[Any]:
+        return 2 * list(shapes)
 
     def pullback(self, inputs: Any, outputs: Any, gradients: Any) -> list[Tensor]:
         return [gradients[0] * outputs[1]]
-
-    # PyTensor 2's name for the same method.
-    L_op = pullback
 
 
 def log_gamma(x: Tensor) -> Tensor:

@@ -6,11 +6,10 @@ from typing import Any
 from pytensor.graph import rewrite_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.traversal import ancestors
+from pytensor.tensor.subtensor import AdvancedSubtensor
 
 from priorwise.mcmc.compiled.log_gamma import log_gamma
 from priorwise.models.backend import Tensor, pt
-
-_TAKES = pt.subtensor.AdvancedSubtensor, getattr(pt.subtensor, "AdvancedSubtensor1", ())
 
 
 def stabilised(logp: Tensor) -> Tensor:
@@ -57,7 +56,9 @@ def _log_gamma_before_repeating(x: Tensor) -> Tensor:
     """log Γ(a[i] + b[i]) as log Γ(a + b)[i], since `i` repeats each value for its replicates."""
     terms = x.owner.inputs if x.owner and x.owner.op == pt.add else [x]
     takes = [term.owner for term in terms]
-    if all(take and isinstance(take.op, _TAKES) and len(take.inputs) == 2 for take in takes):
+    if all(
+        take and isinstance(take.op, AdvancedSubtensor) and len(take.inputs) == 2 for take in takes
+    ):
         values, (positions, *others) = zip(*(take.inputs for take in takes), strict=True)
         if positions.dtype != "bool" and all(other is positions for other in others):
             return log_gamma(sum(values[1:], values[0]))[positions]

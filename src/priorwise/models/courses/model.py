@@ -1,7 +1,7 @@
 """The parts of the model protocol that are the same for any counts over time."""
 
 from dataclasses import replace
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,10 +19,8 @@ from priorwise.scores.scores import Scores
 # Beyond this a fit takes long enough that nobody would expect `compare` to repeat it.
 MAX_DISHES_TO_REFIT = 50
 
-C = TypeVar("C", bound=Course)
 
-
-class CourseModel(Displayed, Generic[C]):
+class CourseModel[C: Course](Displayed):
     setup: C
 
     @property

@@ -19,7 +19,7 @@ from priorwise.results.draws import Draws
 class Custom(Variables):
     """It holds a copy, so that later changes to the user's model or its data leave a fit alone."""
 
-    def __init__(self, graph: "pm.Model") -> None:
+    def __init__(self, graph: pm.Model) -> None:
         self._graph = graph = _copy(graph.root)
         dims, coords = dims_and_coords(graph, graph.free_RVs + graph.deterministics)
         lines = [" ".join(line.split()) for line in graph.str_repr().splitlines()]
@@ -31,7 +31,7 @@ class Custom(Variables):
         """The terms of the density that are neither priors nor observations, to PyMC."""
         return [potential.name for potential in self._graph.potentials]
 
-    def to_pymc(self) -> "pm.Model":
+    def to_pymc(self) -> pm.Model:
         """A copy of the model that was fitted."""
         return _copy(self._graph)
 
@@ -46,7 +46,6 @@ class Custom(Variables):
         return pd.DataFrame({"value": values}, pd.Index(names, name="observation"))
 
     def replicate(self, draws: Posterior, rng: np.random.Generator) -> NDArray[Any]:
-        # PyMC 5's sample_posterior_predictive can fall back on the prior without a word.
         graph = self._graph
         given = [draws[name] for name in self.free]
         return _side_by_side(at_each_draw(graph.free_RVs, graph.observed_RVs, given, rng))
@@ -86,7 +85,7 @@ class Custom(Variables):
             }
 
     @cached_property
-    def _untransformed(self) -> "pm.Model":
+    def _untransformed(self) -> pm.Model:
         graph = self.to_pymc()
         # PyMC cannot transform a model that has starting values, and they play no part here.
         graph.rvs_to_initial_values = dict.fromkeys(graph.rvs_to_initial_values)
@@ -94,7 +93,7 @@ class Custom(Variables):
             return pm.model.transform.conditioning.remove_value_transforms(graph)
 
 
-def _copy(graph: "pm.Model") -> "pm.Model":
+def _copy(graph: pm.Model) -> pm.Model:
     """A model with its own data. PyMC's `copy` refuses starting values, so they are set aside."""
     starts = graph.rvs_to_initial_values
     with working():

@@ -54,7 +54,7 @@ def parse(text: str, data: pd.DataFrame) -> Parsed:
     unreadable = InputError(f"The formula {text!r} cannot be read. {_ALLOWED}")
     try:
         size = _most_terms(ast.parse(coded.replace(":", "@") or "1", mode="eval").body)
-    except (SyntaxError, RecursionError):
+    except SyntaxError, RecursionError:
         raise unreadable from None
     if size > MAX_TERMS:
         raise too_long
@@ -62,7 +62,7 @@ def parse(text: str, data: pd.DataFrame) -> Parsed:
     try:
         formula = formulaic.Formula(re.sub(r"C\(( *v\d+ *)\)", r"\1", coded) or "1")
         expressions = {factor.expr for term in formula for factor in term.factors}
-    except (FormulaicError, SyntaxError, ValueError, TypeError, RecursionError):
+    except FormulaicError, SyntaxError, ValueError, TypeError, RecursionError:
         raise unreadable from None
     transformed: dict[Hashable, set[str]] = {}
     for expression in expressions:

@@ -152,7 +152,7 @@ class Design:
                 effects.append(Effect(names, weights / norms[:, None]))
         return effects
 
-    def restricted_to(self, names: list[Any]) -> "Design":
+    def restricted_to(self, names: list[Any]) -> Design:
         """The same cells, under the formula with all other variables struck out."""
         terms = [
             ":".join(

@@ -18,7 +18,7 @@ class Treatments(NamedTuple):
     of_row: Positions
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Treatments":
+    def of(cls, frame: pd.DataFrame) -> Treatments:
         first_row, of_row = distinct((frame[name] for name in frame), len(frame), sort=True)
         index = as_index(frame.iloc[first_row], "all")
         return cls([describe(index, at) for at in range(len(index))], first_row, of_row)

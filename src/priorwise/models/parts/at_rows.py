@@ -55,7 +55,7 @@ def linear_at(
     drawn, which = {}, new[1] if new else {}
     if new is not None:
         for name in (name for name in which if name in known and (known[name] < 0).any()):
-            drawn[name] = predictor.new_groups(draws, name, which[name].max() + 1, new[0])
+            drawn[name] = predictor.new_groups(draws, name, int(which[name].max()) + 1, new[0])
 
     def values_at(part: slice) -> Floats:
         named = {name: codes[part] for name, codes in known.items() if name in rows}

@@ -69,10 +69,9 @@ class DishVariation:
 
     def declare(self) -> Spread:
         """Add the priors to the model in context."""
-        sd = pm.HalfNormal("dish_sd", np.float64(self.scale))
+        sd = pm.HalfNormal("dish_sd", self.scale)
         if self.treatments:
-            scale = np.float64(_EXTRA * self.scale)
-            extra = pm.HalfStudentT("extra_dish_sd", _DEGREES, scale, dims=_DIM)
+            extra = pm.HalfStudentT("extra_dish_sd", _DEGREES, _EXTRA * self.scale, dims=_DIM)
             sd = pt.sqrt(sd**2 + extra**2)[self.treatments.of_row]
         return Spread(sd, self.shapes)
 

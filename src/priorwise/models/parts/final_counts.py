@@ -10,7 +10,7 @@ from priorwise.core.arrays import Counts, Floats
 from priorwise.models.backend import Tensor, evaluate, pm
 
 # Keeps a saturated link from giving exactly 0 or 1, where the gradient is NaN.
-_MARGIN = np.float64(1e-12)
+_MARGIN = 1e-12
 
 # From the average germination and `dish_sd` to the shapes of the Beta that dishes come from.
 Shapes = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -107,7 +107,7 @@ def _log_probability(shapes: Shapes | None) -> Callable[..., Tensor]:
 
 def _shapes(mean: Tensor, dispersion: Tensor) -> tuple[Tensor, Tensor]:
     # The small constant caps the shapes, so that differences of log-gamma keep their precision.
-    concentration = 1 / (dispersion + np.float64(1e-9))
+    concentration = 1 / (dispersion + 1e-9)
     return mean * concentration, (1 - mean) * concentration
 
 

@@ -26,7 +26,7 @@ from priorwise.scores.scores import Scores
 Curve = Callable[..., tuple[Tensor, Tensor]]
 
 # This stands in for a share that has underflowed, so that its log and gradient stay finite.
-TINY = np.float64(1e-300)
+TINY = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Intervals:
     timed: Mask
 
     @classmethod
-    def of(cls, scores: Scores) -> "Intervals":
+    def of(cls, scores: Scores) -> Intervals:
         """The intervals of a score sheet, with every dish timed."""
         table = scores.table
         return cls(
@@ -118,7 +118,7 @@ class Intervals:
         """The log of each interval's midpoint."""
         return np.log((self.start + self.end) / 2)
 
-    def without(self, dish: int) -> "Intervals":
+    def without(self, dish: int) -> Intervals:
         """The same inspections, with no seeds in one dish."""
         sown = np.where(np.arange(len(self.sown)) == dish, 0, self.sown)
         others = self.dish != dish

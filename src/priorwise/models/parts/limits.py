@@ -41,7 +41,7 @@ class Limits(NamedTuple):
         ceiling: Any,
         floor: Any,
         limits_vary_with: list[Any] | None = None,
-    ) -> "Limits":
+    ) -> Limits:
         """The options, checked. None asks for the default."""
         changes = {n: _change(design.frame[n], successes, trials) for n in design.continuous}
         if ceiling is None:

@@ -93,7 +93,7 @@ def _counts(
         chances = np.broadcast_to(chances, (*size, chances.shape[-1]))
     mean = chances[..., :-1].sum(axis=-1)
     own = rng.beta(*evaluate(shapes, mean, dish_sd)) if shapes else mean
-    left, waiting, counts = sown, 1.0, []
+    left, waiting, counts = sown, np.ones(()), []
     for at in range(chances.shape[-1] - 1):
         chance = chances[..., at] * own / mean
         counts.append(rng.binomial(left, np.clip(chance / np.maximum(waiting, TINY), 0, 1)))

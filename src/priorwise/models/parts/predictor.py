@@ -139,7 +139,7 @@ class Predictor:
 
     def _declare_varying(self, group_effects: Tensor) -> Tensor:
         name, of = self.variable, self.varying_positions
-        sd = pm.HalfNormal(name("varying_sd"), np.float64(self.varying_scale), dims=name("varying"))
+        sd = pm.HalfNormal(name("varying_sd"), self.varying_scale, dims=name("varying"))
         trends = pm.Normal(name("varying_trends"), 0, 1, dims=name("contrast"))
         return pm.Normal(
             name("varying_effects"),
@@ -150,14 +150,14 @@ class Predictor:
         )
 
     @cached_property
-    def levels(self) -> "Loadings":
+    def levels(self) -> Loadings:
         """From the groups' effects to the rows of the data."""
         positions = [self.first_group[name] + codes for name, codes in self.own_groups.items()]
         shape = len(self.design.frame), len(positions)
         return Loadings(np.column_stack(positions), np.ones(shape), len(self.grouping_of))
 
     @cached_property
-    def contrasts(self) -> "Loadings":
+    def contrasts(self) -> Loadings:
         """From the groups' own versions of the effects to the rows of the data."""
         design = self.design
         positions = [each.positions(self.own_groups[each.grouping]) for each in self.varying]
@@ -256,20 +256,20 @@ class Predictor:
             position += draws[name("varying_effects")] @ self.averaging(axes, self.contrasts).T
         return -0.5 * (((position - axes.centre) / self.spread) ** 2).sum(axis=-1)
 
-    def axes(self, rotation: Floats) -> "PriorAxes":
+    def axes(self, rotation: Floats) -> PriorAxes:
         """The prior's independent axes. Any `rotation` of them states the same prior."""
         unscaled = self.stretch * solve_triangular(self._triangle, rotation)
         to_coefficients = unscaled / self._norms[:, None]
         centre = (self.orthogonal @ rotation).sum(axis=0) * self.centre / self.stretch
         return PriorAxes(self.design.matrix @ to_coefficients, to_coefficients, centre)
 
-    def averaging(self, axes: "PriorAxes", loadings: "Loadings") -> Floats:
+    def averaging(self, axes: PriorAxes, loadings: Loadings) -> Floats:
         """From the groups' values to the part of them that the design could also express."""
         rows = axes.basis[self.design.cell]
         return np.linalg.solve(rows.T @ rows, rows.T @ loadings.matrix)
 
     @cached_property
-    def plain_axes(self) -> "PriorAxes":
+    def plain_axes(self) -> PriorAxes:
         return self.axes(np.eye(self.design.matrix.shape[1]))
 
 

@@ -34,7 +34,7 @@ class Share:
     of_limits: dict[str, Predictor]
 
     @classmethod
-    def of(cls, predictor: Predictor, link: Link, limits: Limits, prior: Priors) -> "Share":
+    def of(cls, predictor: Predictor, link: Link, limits: Limits, prior: Priors) -> Share:
         given, own = prior.given(), limits.limits_vary_with
         of_limits = {
             name: Predictor(

@@ -114,7 +114,7 @@ def _stands_for(
 
     if not is_constant(effects[-1]):
         return False
-    return _shown(design, groups, list(filter(is_constant, effects))).sum() >= count
+    return bool(_shown(design, groups, list(filter(is_constant, effects))).sum() >= count)
 
 
 def _is_finer(fine: pd.Categorical, coarse: pd.Categorical) -> bool:

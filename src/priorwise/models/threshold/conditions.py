@@ -21,7 +21,7 @@ class Conditions(NamedTuple):
     temperature: Any
 
     @classmethod
-    def of(cls, dishes: pd.DataFrame, water: Any, temperature: Any) -> "Conditions":
+    def of(cls, dishes: pd.DataFrame, water: Any, temperature: Any) -> Conditions:
         if water is None and temperature is None:
             raise InputError("Name the column of water potentials as water=, temperature= or both.")
         found = cls(*(None if n is None else columns.find(dishes, n) for n in (water, temperature)))

@@ -88,7 +88,7 @@ class Threshold(CourseModel[Setup]):
         """Every prior that the model uses."""
         return dict(self.setup.prior)
 
-    def to_pymc(self) -> "pm.Model":
+    def to_pymc(self) -> pm.Model:
         """The model in PyMC. A treatment there is a combination of the formula's columns."""
         setup, data = self.setup, self.setup.intervals
         treatments = Treatments.of(setup.design.frame)
@@ -109,7 +109,7 @@ class Threshold(CourseModel[Setup]):
 
             spread = None
             if setup.dishes:
-                sd = pm.HalfNormal("dish_t50_sd", np.float64(setup.prior["dish_t50_sd"]))
+                sd = pm.HalfNormal("dish_t50_sd", setup.prior["dish_t50_sd"])
                 log_time += pm.Normal(
                     "dish_effects", 0, sd, dims="dish", default_transform=NonCentred()
                 )
@@ -160,7 +160,7 @@ class Threshold(CourseModel[Setup]):
     def from_record(cls, record: dict[str, Any]) -> Self:
         return cls(scores_from_record(record), **record["options"])
 
-    def sampler_graph(self) -> "pm.Model":
+    def sampler_graph(self) -> pm.Model:
         with pm.Model(coords=self.coords()) as model:
             sampler.declare(self.setup, containers(self.inputs()))
         return model

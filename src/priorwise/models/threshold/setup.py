@@ -49,7 +49,7 @@ class Setup(Course):
         distribution: str,
         dish_variation: bool,
         above_optimum: bool,
-    ) -> "Setup":
+    ) -> Setup:
         data, design = Intervals.of(scores), Design(scores.dishes, formula)
         check_timing(data, scores.unit)
         conditions = Conditions.of(scores.dishes, water, temperature)

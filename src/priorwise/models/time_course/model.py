@@ -88,7 +88,7 @@ class TimeCourse(CourseModel[Setup]):
         """Every prior that the model uses."""
         return self.setup.prior
 
-    def to_pymc(self) -> "pm.Model":
+    def to_pymc(self) -> pm.Model:
         """The model in PyMC. A treatment there is a combination of the formula and the groups."""
         setup, data = self.setup, self.setup.intervals
         treatments = Treatments.of(setup.frame)
@@ -181,7 +181,7 @@ class TimeCourse(CourseModel[Setup]):
         )
         return course
 
-    def sampler_graph(self) -> "pm.Model":
+    def sampler_graph(self) -> pm.Model:
         setup, starts = self.setup, self._starts
         with pm.Model(coords=self.coords()) as model:
             data = containers(self.inputs())

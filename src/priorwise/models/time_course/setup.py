@@ -60,7 +60,7 @@ class Setup(Course):
         dish_variation: bool | None,
         effects_vary: bool,
         **limit_options: Any,
-    ) -> "Setup":
+    ) -> Setup:
         data = Intervals.of(scores)
         check_timing(data, scores.unit)
         # A column that is a factor in either formula is one for by= and at=.

@@ -43,4 +43,4 @@ def no_end_seen(pooled: Pooled) -> Mask:
 
 
 def _weight(up_by_last: Tensor) -> Tensor:
-    return np.float64(0.05) + np.float64(0.95) * up_by_last**6
+    return 0.05 + 0.95 * up_by_last**6

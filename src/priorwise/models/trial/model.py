@@ -115,7 +115,7 @@ class Trial(Displayed):
     def design(self) -> Design:
         return self.setup.design
 
-    def to_pymc(self) -> "pm.Model":
+    def to_pymc(self) -> pm.Model:
         """The model in PyMC. A treatment there is a combination of the formula and the groups."""
         setup = self.setup
         treatments = Treatments.of(setup.frame.drop(columns=setup.dish_groups))
@@ -266,7 +266,7 @@ class Trial(Displayed):
             )
         return trial
 
-    def sampler_graph(self) -> "pm.Model":
+    def sampler_graph(self) -> pm.Model:
         with pm.Model(coords=self.coords()) as model:
             self._sampled[""].declare()
             if self.setup.viability:

@@ -61,7 +61,7 @@ def out_of_tolerance(trial: Setup, rng: np.random.Generator) -> dict[int, str]:
     germinated, sown = trial.successes[trial.sown > 0], trial.sown[trial.sown > 0]
     if trial.frame.shape[1] or not 1 < len(sown) <= _MOST_REPLICATES or sown.sum() >= 10**9:
         return {}
-    dealt = rng.multivariate_hypergeometric(sown, germinated.sum(), _DEALS)
+    dealt = rng.multivariate_hypergeometric(sown, int(germinated.sum()), _DEALS)
     # Given the totals, this sum rises with Pearson's chi-square.
     sums = (np.vstack([germinated, dealt]) ** 2 / sown).sum(axis=1)
     if (sums >= sums[0] * (1 - 1e-12)).mean() > _TOLERANCE:

@@ -49,7 +49,7 @@ class Setup:
     germination: Share
     dishes: DishVariation | None
     words: Words
-    viability: "Setup | None" = None
+    viability: Setup | None = None
 
     @classmethod
     def of(
@@ -62,7 +62,7 @@ class Setup:
         effects_vary: bool,
         name: str = "germination",
         **limit_options: Any,
-    ) -> "Setup":
+    ) -> Setup:
         design, groups = counts.design, list(counts.groups)
         chosen_link = LINKS[one_of(link, "link", LINKS)]
         frame = pd.concat([design.frame, counts.groups], axis=1)
@@ -117,7 +117,7 @@ class Setup:
 
     def with_viability(
         self, counts: FinalCounts, prior: Priors | None = None, **limits: Any
-    ) -> "Setup":
+    ) -> Setup:
         """The trial with a first stage, from `counts` of the viable seeds among those sown."""
         usual = {"ceiling": None, "floor": None}
         viability = Setup.of(
@@ -132,14 +132,14 @@ class Setup:
         )
         return replace(self, viability=viability)
 
-    def stages(self, draws: Posterior) -> list[tuple["Setup", Posterior]]:
+    def stages(self, draws: Posterior) -> list[tuple[Setup, Posterior]]:
         """Each stage that a seed must pass to germinate, with the draws under its own names."""
         if self.viability is None:
             return [(self, draws)]
         own = {n.removeprefix(PREFIX): of for n, of in draws.items() if n.startswith(PREFIX)}
         return [(self.viability, own), (self, draws)]
 
-    def without(self, position: int) -> "Setup":
+    def without(self, position: int) -> Setup:
         """The trial with that dish emptied, which leaves its priors as they were."""
         kept = np.arange(len(self.trials)) != position
         viability = self.viability.without(position) if self.viability else None

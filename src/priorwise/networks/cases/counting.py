@@ -111,13 +111,13 @@ class WeightedCases:
             mask[tuple(slice(None) if state == GAP else state for state in parents)] = True
         return mask
 
-    def take(self, rows: NDArray[Any], weights: Floats | None = None) -> "WeightedCases":
+    def take(self, rows: NDArray[Any], weights: Floats | None = None) -> WeightedCases:
         findings = {name: found[rows] for name, found in self.findings.items()}
         return WeightedCases(
             self.graph, findings, self.weights[rows] if weights is None else weights
         )
 
-    def joined(self, other: "WeightedCases") -> "WeightedCases":
+    def joined(self, other: WeightedCases) -> WeightedCases:
         findings = {}
         for name in self.findings | other.findings:
             parts = [self.finding(name), other.finding(name)]
@@ -126,7 +126,7 @@ class WeightedCases:
             findings[name] = np.concatenate(parts)
         return WeightedCases(self.graph, findings, np.concatenate([self.weights, other.weights]))
 
-    def merged(self) -> "WeightedCases":
+    def merged(self) -> WeightedCases:
         """Each distinct case once, in an order that does not depend on the order given."""
         if not len(self):
             return WeightedCases(self.graph, {}, self.weights)

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from priorwise.networks.cases.case_files import read_cases
 from priorwise.networks.nodes.findings import Finding, Labels, StateReader
 from priorwise.networks.nodes.numeric import bins, is_numeric
 
-Cases: TypeAlias = pd.DataFrame | Mapping[Any, Any] | str | os.PathLike[str]
+type Cases = pd.DataFrame | Mapping[Any, Any] | str | os.PathLike[str]
 
 GAP = -1
 # State names that pandas.read_csv turns into missing values.

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from priorwise.core.errors import InputError, listed
 from priorwise.networks.elimination.contraction import BATCH, NOMINAL_CASES, Axes, Contraction
@@ -17,7 +17,6 @@ MAX_PLANS = 256
 MAX_LARGE_PLANS = 12
 LARGE = 300
 
-T = TypeVar("T")
 
 # The kinds of finding: a state or a likelihood, for all cases or (in the plural) for each case.
 STATE, STATES, LIKELIHOOD, LIKELIHOODS = range(4)
@@ -157,7 +156,7 @@ class Plan:
         return best
 
 
-class PlanCache(Generic[T]):
+class PlanCache[T]:
     """Caches a function of a Question or a Plan. A large network's plans are large, so few stay."""
 
     def __init__(self, function: Callable[..., T]) -> None:

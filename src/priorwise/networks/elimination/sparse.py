@@ -42,7 +42,7 @@ def open_states(
         reached[family] = gaps[family]
     count = -1
     while reached.sum() > count:
-        count = reached.sum()
+        count = int(reached.sum())
         for family in families:
             reached[family] = gaps[family] & reached[family].any(axis=0)
         families.reverse()

@@ -88,7 +88,7 @@ class Block:
     arguments: str
     line: int
     fields: dict[str, list[Field]]
-    blocks: list["Block"]
+    blocks: list[Block]
 
     def field(self, name: str) -> Field | None:
         given = self.fields.get(name, [])

@@ -29,12 +29,12 @@ class Judgement:
     common: float | None = None
 
     @classmethod
-    def of(cls, source: Any) -> "Judgement":
+    def of(cls, source: Any) -> Judgement:
         """Rows that rest on these sources alone."""
         return cls(np.asarray(source, dtype=float), np.ones(np.shape(source)))
 
     @classmethod
-    def of_equal_rows(cls, probabilities: Floats) -> "Judgement":
+    def of_equal_rows(cls, probabilities: Floats) -> Judgement:
         """One judgement for each different row."""
         rows = probabilities.reshape(-1, probabilities.shape[-1])
         kinds = np.unique(rows, axis=0, return_inverse=True)[1]
@@ -46,18 +46,18 @@ class Judgement:
         repeated = len(np.unique(self.source)) < self.source.size
         return bool(repeated or (self.source % 1).any() or self.weights or self.common)
 
-    def with_rows(self, change: Callable[[Floats], Floats]) -> "Judgement":
+    def with_rows(self, change: Callable[[Floats], Floats]) -> Judgement:
         """After a change to the parents' axes."""
         opinions = None if self.opinions is None else change(self.opinions)
         return replace(
             self, source=change(self.source), share=change(self.share), opinions=opinions
         )
 
-    def with_states(self, change: Callable[[Floats], Floats]) -> "Judgement":
+    def with_states(self, change: Callable[[Floats], Floats]) -> Judgement:
         """After a change to the last axis of the probabilities."""
         return self if self.opinions is None else replace(self, opinions=change(self.opinions))
 
-    def after_learning(self, before: Floats, after: Floats, kept: Floats) -> "Judgement":
+    def after_learning(self, before: Floats, after: Floats, kept: Floats) -> Judgement:
         """Once cases have moved the table, and the part `kept` of each row is still the old one."""
         opinions = self.opinions
         if opinions is not None:
@@ -76,7 +76,7 @@ class Judgement:
         return {name: np.ravel(part).tolist() for name, part in parts.items() if np.size(part)}
 
     @classmethod
-    def from_dict(cls, record: dict[str, Any], shape: tuple[int, ...]) -> "Judgement":
+    def from_dict(cls, record: dict[str, Any], shape: tuple[int, ...]) -> Judgement:
         """The inverse of `to_dict`, for a table of this shape. Bad values raise a ValueError."""
         parts = {name: np.array(part, dtype=float) for name, part in record.items()}
         if not {"source", "share"} <= parts.keys() <= cls.__dataclass_fields__.keys():

@@ -149,7 +149,7 @@ class Table(Displayed):
         """Whether the node needs a table and has none."""
         return self.entries is None and self.kind != "decision"
 
-    def replace(self, **changes: Any) -> "Table":
+    def replace(self, **changes: Any) -> Table:
         """A copy with some of the constructor's arguments changed.
 
         Numbers follow their labels when `parents` or `states` are put in another order. New
@@ -189,7 +189,7 @@ class Table(Displayed):
             index = index if len(self.parents) > 1 else index.get_level_values(0)
         return pd.DataFrame(self.entries.reshape(-1, len(columns)), index, columns, copy=True)
 
-    def aligned(self, parent_states: tuple[tuple[State, ...], ...]) -> "Table":
+    def aligned(self, parent_states: tuple[tuple[State, ...], ...]) -> Table:
         """This table with its rows in the order of the parents' own states."""
         shape, found = tuple(map(len, parent_states)), self._row_shape()
         changes: dict[str, Any] = {"parent_states": parent_states}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ class StackedTables:
     def __init__(self, tables: Mapping[str, Floats]) -> None:
         self.shapes = {name: table.shape for name, table in tables.items()}
         ends = np.cumsum([table.size for table in tables.values()]).tolist()
-        self.parts = dict(zip(tables, map(slice, [0, *ends], ends), strict=False))
+        self.parts = dict(zip(tables, starmap(slice, pairwise([0, *ends])), strict=True))
         states = [shape[-1] for shape in self.shapes.values()]
         self._lengths = np.repeat(states, [math.prod(shape[:-1]) for shape in self.shapes.values()])
         self._starts = np.cumsum(self._lengths) - self._lengths

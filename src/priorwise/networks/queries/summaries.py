@@ -56,7 +56,7 @@ def _chances(predictions: Any) -> tuple[Floats, pd.Index]:
         raise InputError(f"Found a {type(predictions).__name__}. Give what net.predict returns.")
     try:
         chances = np.atleast_2d(predictions.to_numpy(dtype=float))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("The predictions hold text. Give the states' columns alone.") from None
     off = np.abs(chances.sum(axis=1) - 1) > rows.NEVER_ROUNDING
     if off.any() or (chances < 0).any() or not chances.shape[1]:

@@ -107,7 +107,7 @@ def _traces(fit: Fit, draws: Floats, axes: list[Axes]) -> None:
         backend="matplotlib",
         color=[style.PALETTE[chain % len(style.PALETTE)] for chain in coords["chain"]],
     )
-    visuals: dict[str, Any] = dict.fromkeys(["title", "xlabel", "ticklabels"], False)
+    visuals: dict[Any, Any] = dict.fromkeys(["title", "xlabel", "ticklabels"], False)
     visuals["trace"] = {"width": 0.5, "alpha": 0.7}
     arviz_plots.plot_trace(
         tree, plot_collection=collection, sample_dims=list(dims[1:]), visuals=visuals
@@ -135,10 +135,7 @@ def healthy_band(shares: Floats, chains: int, ess: float) -> Floats:
 
 
 def rank_excess(draws: Floats) -> tuple[Floats, Floats]:
-    """The share of each chain below each quantile of all the draws, less the share of all.
-
-    ArviZ 0.8's plot_rank rescales each chain's ranks on their own, which hides a stray chain.
-    """
+    """The share of each chain below each quantile of all the draws, less the share of all."""
     pooled = np.sort(draws, axis=None)
     marks = np.append(-np.inf, np.quantile(pooled, np.linspace(0, 1, 201), method="lower"))
     expected = np.searchsorted(pooled, marks, side="right") / pooled.size
