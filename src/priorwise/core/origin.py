@@ -41,7 +41,8 @@ def mark(
     """Record each row's number in `file`, or its name, and why any column was left out."""
     table.attrs = {}
     origin = Origin(file)
-    origin.table, origin.rows, origin.left_out = table.copy(), rows, left_out or {}
+    # pandas copies a column only when it is edited, so this keeps the values as they were read.
+    origin.table, origin.rows, origin.left_out = table.copy(deep=False), rows, left_out or {}
     table.attrs = {KEY: origin}
 
 

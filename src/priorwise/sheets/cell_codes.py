@@ -1,6 +1,7 @@
 """A sheet's cells, tidied and read as numbers, with each distinct text worked out once."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import cached_property
@@ -46,7 +47,9 @@ class CodedSheet:
         flat = sheet.cells if sheet.separator else pa.array(map(_as_text, sheet.cells), pa.string())
         flat, height = pa.chunked_array(flat), sheet.height
         columns = (flat.slice(start, height) for start in range(0, len(flat), height))
-        positions, distinct = zip(*map(_coded, columns), strict=True)
+        # Arrow works without the GIL, so the columns can share the cores.
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            positions, distinct = zip(*pool.map(_coded, columns), strict=True)
         codes, texts = np.array(positions, dtype=np.intp).T, pa.concat_arrays(distinct)
         codes += np.cumsum([0, *map(len, distinct[:-1])])
         typed = ~np.asarray(pc.starts_with(texts, _STORED)) | bool(sheet.separator)
