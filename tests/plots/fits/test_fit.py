@@ -206,6 +206,7 @@ def test_chains_are_drawn_with_labels_as_text(lots, kind):
         pw.plot(lots, kind=kind, ax=ax)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_stray_chain_is_among_the_panels_and_shows_in_its_ranks():
     fit = sample(pw.Proportion(np.arange(5, 20), 25))
     fit.idata["posterior"]["p"].values[0, :, 14] -= 0.3

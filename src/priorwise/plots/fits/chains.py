@@ -1,6 +1,7 @@
 """Trace and rank plots of the parameters that `diagnose` judges."""
 
 import textwrap
+import warnings
 from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
@@ -109,9 +110,12 @@ def _traces(fit: Fit, draws: Floats, axes: list[Axes]) -> None:
     )
     visuals: dict[Any, Any] = dict.fromkeys(["title", "xlabel", "ticklabels"], False)
     visuals["trace"] = {"width": 0.5, "alpha": 0.7}
-    arviz_plots.plot_trace(
-        tree, plot_collection=collection, sample_dims=list(dims[1:]), visuals=visuals
-    )
+    with warnings.catch_warnings():
+        # `diagnose` judges the ESS and names the parameter. ArviZ's own limit can disagree with it.
+        warnings.filterwarnings("ignore", "At least one parameter has an ESS")
+        arviz_plots.plot_trace(
+            tree, plot_collection=collection, sample_dims=list(dims[1:]), visuals=visuals
+        )
 
 
 def _ranks(ax: Axes, draws: Floats, ess: float) -> None:
