@@ -80,12 +80,12 @@ def ours(model):
     return time.perf_counter() - began, pw.diagnose(fit).table["ess_bulk"].min()
 
 
-def peer(work, sampler):
+def peer(work, sampler, **run):
     """The time and the least ESS, under that peer's defaults but for four chains on two cores."""
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     _, data, model, formula, _ = next(each for each in works() if each[0] == work)
-    run = {"chains": 4, "cores": 2, "random_seed": 1, "progressbar": False}
+    run |= {"chains": 4, "cores": 2, "random_seed": 1, "progressbar": False}
     if sampler == "Bambi":
         import bambi
 
@@ -105,6 +105,7 @@ def peer(work, sampler):
 
 def within_patience(work, sampler):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(peer, (work, sampler), {"tune": 10, "draws": 4})  # Fills the peer's caches.
         try:
             return pool.apply_async(peer, (work, sampler)).get(PATIENCE)
         except multiprocessing.TimeoutError:

@@ -79,9 +79,9 @@ def _thresholds(of, dishes, times):
     return (margin - of["hydrothermal_time"] / degrees / times) / of["base_water_potential_sd"]
 
 
-def with_pymc(data, prior, starts):
+def with_pymc(data, prior, starts, **run):
     with by_hand(data, prior, starts):
-        return pm.sample(**RUN, nuts_sampler="nutpie", random_seed=1, progressbar=False)
+        return pm.sample(**RUN | run, nuts_sampler="nutpie", random_seed=1, progressbar=False)
 
 
 def timed(fit, *arguments):
@@ -109,6 +109,7 @@ def run():
         constants = [each for each in fit.model.prior if not each.startswith("dish")]
         draws = {each: fit.estimate(each).draws for each in constants}
         stated = data, dict(fit.model.prior), {name: np.median(of) for name, of in draws.items()}
+        with_pymc(*stated, tune=10, draws=4)  # Fills the peer's caches.
         began = time.perf_counter()
         trace = with_pymc(*stated)
         theirs = time.perf_counter() - began
