@@ -27,9 +27,7 @@ SHEET = pd.DataFrame(
     ],
     columns=["lot", "sown", "D2", "D3", "D5", "D9"],
 )
-pytestmark = [
-    pytest.mark.filterwarnings("ignore:The predictive check failed"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore:The predictive check failed")
 SCORES = pw.Scores.wide(SHEET, counts="new", trials="sown")
 MODELS = {
     "lots": lambda: pw.Proportion([7, 0], [10, 4], prior=pw.Beta(2, 3)),
@@ -177,7 +175,9 @@ def test_pymcs_log_likelihood_is_ours(fitted):
 )
 def test_the_plain_route_gives_the_fast_routes_posterior(kind):
     model = MODELS[kind]()
-    fast, plain = (pw.sample(each, seed=1, progress=False) for each in (model, model.to_pymc()))
+    # With three blocks the effects have long tails, and 1,000 draws leave their SDs 8% out.
+    run = {"draws": 4000, "seed": 1, "progress": False}
+    fast, plain = (pw.sample(each, **run) for each in (model, model.to_pymc()))
     ours, theirs = pw.diagnose(fast).table, pw.diagnose(plain).table
     theirs = theirs.loc[ours.index]
     z = (ours["mean"] - theirs["mean"]) / np.hypot(ours["mcse"], theirs["mcse"])
