@@ -105,8 +105,9 @@ def peer(work, sampler, **run):
 
 def within_patience(work, sampler):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        pool.apply(peer, (work, sampler), {"tune": 10, "draws": 4})  # Fills the peer's caches.
         try:
+            # A short run fills the peer's caches.
+            pool.apply_async(peer, (work, sampler), {"tune": 10, "draws": 4}).get(PATIENCE)
             return pool.apply_async(peer, (work, sampler)).get(PATIENCE)
         except multiprocessing.TimeoutError:
             return None
