@@ -1,10 +1,10 @@
-"""A sheet's cells, tidied and read as numbers, with each distinct text worked out once."""
+"""A sheet's cells as codes for its distinct texts, so that each text is read once."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import datetime, time
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,55 +12,49 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from priorwise.core import cells
 from priorwise.core.arrays import Floats, Mask, Positions
+from priorwise.sheets import cell_texts
+from priorwise.sheets.cell_texts import BLANK, NUMBER, SERIAL, WORD, Kinds
 from priorwise.sheets.grids import Sheet
 
-# The kinds of cell. A gap is a missing value that was written out, such as NA.
-BLANK, GAP, WORD, NUMBER = range(4)
 # This many rows are enough to show what the columns are like.
 SAMPLE = 200
-# This goes before the text of a number that a workbook stores, which has only one reading.
-_STORED = "\1"
+# A column of this many cells is worth a thread of its own.
+_LONG = 50_000
 
 
 @dataclass(frozen=True)
 class CodedSheet:
     """`codes[row, column]` is a position in `texts`, and in the three arrays that follow it.
 
-    `point` and `comma` are each text as a number with that decimal mark, or NaN. `typed` is false
-    for what a workbook stores as a number. `rows` are the sheet's own row numbers.
+    `point` and `comma` are each text as a number with that decimal mark, or NaN. `kinds` has each
+    cell's `kind`. `rows` are the sheet's own row numbers.
     """
 
     name: str
-    rows: Positions
-    kinds: NDArray[np.int8]
+    rows: NDArray[Any]
+    kinds: Kinds
     codes: Positions
     texts: Any
+    kind: Kinds
     point: Floats
     comma: Floats
-    typed: Mask
 
     @classmethod
     def of(cls, sheet: Sheet, name: str) -> CodedSheet:
         """The rows of `sheet` that are not empty."""
-        flat = sheet.cells if sheet.separator else pa.array(map(_as_text, sheet.cells), pa.string())
-        flat, height = pa.chunked_array(flat), sheet.height
-        columns = (flat.slice(start, height) for start in range(0, len(flat), height))
-        # Arrow works without the GIL, so the columns can share the cores.
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            positions, distinct = zip(*pool.map(_coded, columns), strict=True)
-        codes, texts = np.array(positions, dtype=np.intp).T, pa.concat_arrays(distinct)
-        codes += np.cumsum([0, *map(len, distinct[:-1])])
-        typed = ~np.asarray(pc.starts_with(texts, _STORED)) | bool(sheet.separator)
-        texts = _tidied(texts)
-        point, comma = _numbers(texts)
-        comma[~typed] = point[~typed]
-        kind = np.where(np.isnan(point) & np.isnan(comma), np.int8(WORD), np.int8(NUMBER))
-        kind[is_among(texts, cells.GAPS)] = GAP
-        kind[np.asarray(pc.equal(texts, ""))] = BLANK
-        rows = np.arange(1, height + 1)
-        page = cls(name, rows, kind[codes], codes, texts, point, comma, typed)
+        texts = sheet.cells if sheet.separator else [list(map(cell_texts.as_text, sheet.cells))]
+        flat, height = pa.chunked_array(texts, pa.string()), sheet.height
+        columns_each = math.ceil(_LONG / height)
+        step = columns_each * height
+        pieces = (flat.slice(start, step) for start in range(0, len(flat), step))
+        coded = in_threads(partial(_coded, sheet=sheet), pieces, height)
+        positions, distinct, *readings = zip(*coded, strict=True)
+        codes = np.concatenate(positions, dtype=np.intp).reshape(-1, height).T
+        codes += np.cumsum([0, *map(len, distinct)]).repeat(columns_each)[: codes.shape[1]]
+        kind, point, comma = map(np.concatenate, readings)
+        rows = np.arange(1, height + 1, dtype=np.int32)
+        page = cls(name, rows, kind[codes], codes, pa.concat_arrays(distinct), kind, point, comma)
         return page.without(~np.asarray(page.filled.any(axis=1)))
 
     def take(self, which: Any) -> CodedSheet:
@@ -77,16 +71,21 @@ class CodedSheet:
 
     @cached_property
     def numbers(self) -> Mask:
-        return self.kinds == NUMBER
+        return self.kinds >= NUMBER
 
     @cached_property
     def words(self) -> Mask:
-        return self.kinds == WORD
+        return (self.kinds == WORD) | (self.kinds == SERIAL)
 
     @cached_property
     def numeric(self) -> Mask:
         """The columns that hold more numbers than words."""
         return np.asarray(self.numbers[:SAMPLE].sum(axis=0) > self.words[:SAMPLE].sum(axis=0))
+
+    @cached_property
+    def is_apart(self) -> Mask:
+        """The rows that have an empty one, or one that was left out, just above them."""
+        return np.append(False, np.diff(self.rows) > 1)
 
     def text(self, codes: Positions) -> NDArray[Any]:
         return np.asarray(self.texts.take(codes.ravel()), dtype=object).reshape(codes.shape)
@@ -94,10 +93,9 @@ class CodedSheet:
     def values(self, codes: Positions) -> Floats:
         """The finite numbers among these, with NaN for the rest."""
         values = self.point[codes]
-        unread = ~np.isfinite(values)
-        values[unread] = np.nan_to_num(
-            self.comma[codes[unread]], nan=np.nan, posinf=np.nan, neginf=np.nan
-        )
+        unread = np.isnan(values)
+        values[unread] = self.comma[codes[unread]]
+        values[np.isinf(values)] = np.nan
         return values
 
     def line(self, at: int | np.intp) -> list[str]:
@@ -107,17 +105,12 @@ class CodedSheet:
         return f"row {self.rows[at]} of {self.name}"
 
 
-def matching(texts: Any, pattern: str) -> Mask:
-    """Which of Arrow's `texts` match the whole of an RE2 pattern."""
-    return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
-
-
-def is_among(texts: Any, words: Collection[str]) -> Mask:
-    """Which of Arrow's `texts` are among these words, in any letter case."""
-    # Most texts differ from them even in length, which is quicker to compare.
-    found = np.asarray(pc.binary_length(texts)) <= max(len(word.encode()) for word in words)
-    found[found] = pc.is_in(pc.utf8_lower(texts.filter(found)), pa.array(words))
-    return found
+def in_threads[T, R](work: Callable[[T], R], parts: Iterable[T], height: int) -> list[R]:
+    """Arrow and NumPy release the GIL, so the parts of a long sheet can share the cores."""
+    if height < _LONG:
+        return list(map(work, parts))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, parts))
 
 
 def column_letters(position: int) -> str:
@@ -125,47 +118,15 @@ def column_letters(position: int) -> str:
     return (column_letters(position // 26 - 1) if position >= 26 else "") + chr(65 + position % 26)
 
 
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if isinstance(cell, float | int):
-        # A spreadsheet shows 15 digits, so 0.1 + 0.2 is the same dose as a typed 0.3.
-        return _STORED + (str(int(cell)) if float(cell).is_integer() else f"{cell:.15g}")
-    return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
-
-
-def _coded(column: Any) -> tuple[Positions, Any]:
-    """Each cell's position among the column's distinct texts, and those texts."""
+def _coded(piece: Any, sheet: Sheet) -> tuple[Any, ...]:
+    """Each cell's position among the distinct texts of some columns, and what those texts say."""
     # Looking for repeats in a long column of names would take longer than all the rest.
-    if len(column[: 10 * SAMPLE].unique()) > 9 * SAMPLE:
-        return np.arange(len(column)), column.combine_chunks()
-    coded = column.dictionary_encode().combine_chunks()
-    return np.asarray(coded.indices), coded.dictionary
-
-
-def _tidied(texts: Any) -> Any:
-    spaces = [pc.starts_with(texts, " "), pc.ends_with(texts, " "), pc.match_substring(texts, "  ")]
-    untidy = np.any([pc.invert(pc.ascii_is_printable(texts)), *spaces], axis=0)
-    tidied = pa.array(map(cells.tidy, texts.filter(untidy).to_pylist()), pa.string())
-    return pc.replace_with_mask(texts, pa.array(untidy), tidied) if untidy.any() else texts
-
-
-def _numbers(texts: Any) -> tuple[Floats, Floats]:
-    """Each text with a decimal point, and with a decimal comma. Plain ones are done in bulk."""
-    point, comma = np.full((2, len(texts)), np.nan)
-    first = pc.utf8_slice_codeunits(texts, 0, 1)
-    # Only inf starts with a letter.
-    at = np.flatnonzero(
-        pc.or_(pc.invert(pc.utf8_is_alpha(first)), pc.equal(pc.ascii_lower(first), "i"))
-    )
-    is_plain = matching(texts.take(at), r"-?\d+([.,]\d+)?")
-    plain = texts.take(at[is_plain])
-    value = np.asarray(pc.replace_substring(plain, ",", ".").cast("f8"))
-    # Before three digits, the mark may be one between thousands.
-    grouped = np.where(matching(plain, r"-?[1-9]\d?\d?[.,]\d{3}"), np.rint(1000 * value), np.nan)
-    for values, other_mark in ((point, ","), (comma, ".")):
-        values[at[is_plain]] = np.where(pc.match_substring(plain, other_mark), grouped, value)
-    at = at[~is_plain]
-    others = texts.take(at).to_pylist()
-    point[at], comma[at] = ([cells.number(each, mark) for each in others] for mark in ".,")
-    return point, comma
+    if sheet.height > _LONG and len(piece[: 10 * SAMPLE].unique()) > 9 * SAMPLE:
+        return np.arange(len(piece)), *cell_texts.read(piece.combine_chunks(), not sheet.separator)
+    coded = piece.dictionary_encode().combine_chunks()
+    texts, kind, point, comma = cell_texts.read(coded.dictionary, not sheet.separator)
+    positions = np.asarray(coded.indices)
+    if texts != coded.dictionary:  # A label with a stray space is the same label.
+        first_alike = np.where(kind < NUMBER, pc.index_in(texts, texts), np.arange(len(texts)))
+        positions = first_alike[positions]
+    return positions, texts, kind, point, comma

@@ -11,7 +11,8 @@ from priorwise.core import cells
 from priorwise.core.arrays import Floats, Mask, Positions
 from priorwise.core.errors import InputError
 from priorwise.sheets import dates
-from priorwise.sheets.cell_codes import CodedSheet, matching
+from priorwise.sheets.cell_codes import CodedSheet
+from priorwise.sheets.cell_texts import NUMBER, matching
 
 
 def as_labels(page: CodedSheet, at: int) -> pd.Series:
@@ -30,12 +31,13 @@ def as_column(
         texts = page.texts.take(given)
         if all(dates.looks_like_date(text.as_py(), full_year=True) for text in texts):
             return _dates(page, at, given)
-        _refuse_labels_made_dates(page, at, given, name)
+        _refuse_labels_made_dates(page, at, given, texts, name)
     elif numbers.any():
         given = _distinct(codes, numbers)
         if (values := _numbers(page, given, at, name, decimal, separator)) is not None:
-            whole = (np.abs(values[given]) < 2**53).all() and (values[given] % 1 == 0).all()
-            return values[codes].astype(np.int64 if whole and numbers.all() else float, copy=False)
+            found = values[given]
+            is_whole = numbers.all() and (found.clip(1 - 2**53, 2**53 - 1).round() == found).all()
+            return values[codes].astype(np.int64 if is_whole else float, copy=False)
     return as_labels(page, at)
 
 
@@ -63,11 +65,14 @@ def _numbers(
     page: CodedSheet, given: Positions, at: int, name: str, mark: str | None, separator: str | None
 ) -> Floats | None:
     """The value of each code, or None if reading them as numbers would spoil labels."""
-    typed = page.texts.take(given[page.typed[given]])
+    typed = page.texts.take(given[page.kind[given] == NUMBER])
+    if not len(typed):
+        return page.point
     # The labels 1.1 and 1.10 would become one number.
     padded = typed.filter(pc.ends_with(typed, "0"))
     shortened = pc.ascii_rtrim(padded.filter(matching(padded, r"\d+\.[1-9]\d*0")), "0")
-    if matching(typed, cells.CODE).any() or np.any(pc.is_in(typed, shortened)):
+    has_codes = matching(typed.filter(pc.ascii_is_alnum(typed)), cells.CODE).any()
+    if has_codes or np.any(pc.is_in(typed, shortened)):
         return None
     point, comma = page.point[given], page.comma[given]
     if np.isnan(point).any():
@@ -89,14 +94,15 @@ def _numbers(
 def _decimal_mark(page: CodedSheet, usual: str | None) -> str | None:
     """The one that the columns of numbers show, None if they show both, and else the `usual`."""
     codes = _distinct(page.codes, page.numbers & ~page.words.any(axis=0))
-    codes = codes[page.typed[codes]]
+    codes = codes[page.kind[codes] == NUMBER]
     points, commas = np.isnan(page.comma[codes]).any(), np.isnan(page.point[codes]).any()
     return None if points and commas else "." if points else "," if commas else usual
 
 
-def _refuse_labels_made_dates(page: CodedSheet, at: int, given: Positions, name: str) -> None:
+def _refuse_labels_made_dates(
+    page: CodedSheet, at: int, given: Positions, texts: Any, name: str
+) -> None:
     """A spreadsheet turns the label 15/5 into a date, and leaves 25/15 beside it as it was."""
-    texts = page.texts.take(given)
     numerals = texts.filter(pc.less(texts, ":"))  # Digits sort before the colon.
     numerals = numerals.filter(matching(numerals, r"\d+([-/.,]\d+)?"))
     if not len(numerals):

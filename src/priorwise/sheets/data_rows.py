@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from priorwise.core.arrays import Mask
 from priorwise.core.errors import InputError, listed, warn
 from priorwise.sheets import dates
-from priorwise.sheets.cell_codes import SAMPLE, CodedSheet, matching
+from priorwise.sheets.cell_codes import SAMPLE, CodedSheet
+from priorwise.sheets.cell_texts import matching
 from priorwise.sheets.summaries import find_summaries
 
 _UNIT = (
@@ -60,9 +61,12 @@ def _ask(body: CodedSheet, odd: Mask, problem: str, kept: list[int]) -> None:
 
 def _echoes(header: CodedSheet, body: CodedSheet) -> Mask:
     """The cells that equal their column's name, in any letter case."""
-    lower = pc.utf8_lower(body.texts)
-    name = np.asarray(pc.index_in(lower, lower.take(header.codes[0])).fill_null(-1))
-    return np.asarray(name[body.codes] == name[header.codes])
+    alike = np.flatnonzero(np.isin(body.kind, header.kinds))
+    lower, names = (pc.utf8_lower(body.texts.take(at)) for at in (alike, header.codes[0]))
+    name = np.full(len(body.kind), -1, np.min_scalar_type(-len(names)))
+    name[alike] = pc.index_in(lower, names).fill_null(-1)
+    columns = zip(body.codes.T, header.codes[0], strict=True)
+    return np.array([name[codes] == name[heading] for codes, heading in columns]).T
 
 
 def _repeats_header(header: CodedSheet, body: CodedSheet, echoes: Mask) -> Mask:
@@ -86,11 +90,10 @@ def _like_a_header(header: CodedSheet, body: CodedSheet, echoes: Mask) -> Mask:
     names = header.words[0]
     found = np.zeros(len(body.rows), dtype=bool)
     if echoes.any():
-        is_apart = np.diff(body.rows, prepend=body.rows[0]) > 1
         is_named = echoes[:, names & ~body.numeric].all(axis=1) & echoes[:, names].any(axis=1)
         has_names = body.words[:, body.numeric].any(axis=1) | header.numbers.any()
         has_times = echoes[:, header.numbers[0]].all(axis=1) & (header.numbers.sum() > 2)
-        found = (is_named & has_names) | (is_apart & (is_named | has_times))
+        found = (is_named & has_names) | (body.is_apart & (is_named | has_times))
         found &= found.sum() * 2 < len(found)
     found[0] |= _has_words_for_numbers(body) or _counts_the_days(header, body)
     return found
@@ -117,7 +120,7 @@ def _counts_the_days(header: CodedSheet, body: CodedSheet) -> bool:
 
 def _units(body: CodedSheet) -> Mask:
     is_units = matching(body.texts.take(body.codes[0]), _UNIT).all()
-    return (np.arange(len(body.rows)) == 0) & (is_units and _has_words_for_numbers(body))
+    return (body.rows == body.rows[0]) & (is_units and _has_words_for_numbers(body))
 
 
 def _remarks(body: CodedSheet) -> Mask:
@@ -135,7 +138,7 @@ def _remarks(body: CodedSheet) -> Mask:
         text, labels = " ".join(filter(None, body.line(at))), top.text(top.codes[:at, column])
         labels = labels[top.filled[:at].sum(axis=1) * 2 > width]
         length, longest = len(text.split()), max((len(each.split()) for each in labels), default=0)
-        is_apart = body.rows[at] - body.rows[at - 1] > 1
+        is_apart = body.is_apart[at]
         is_prose = length >= (3 if is_apart else _SENTENCE) and length >= longest + 2 - is_apart
         is_marked = _MARKED.fullmatch(text) and not any(map(_MARKED.fullmatch, labels))
         found[at:] |= is_prose or bool(is_marked)

@@ -6,6 +6,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ Grid = list[list[Any]]
 
 MAX_CELLS = 20_000_000
 MAX_XML_BYTES = 5 * MAX_BYTES
-_FIRST_ROWS = 1000
+_FIRST_ROWS = 200
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -59,7 +60,7 @@ def read_sheets(
     if content.startswith((_ZIP, _OLD_EXCEL)):
         sheets = _workbook(content, path)
     else:
-        sheets = {Path(path).stem: _text(decode(content, path, encoding=encoding), separator, path)}
+        sheets = {Path(path).stem: _text(content, separator, encoding, path)}
     filled = {
         name: sheet
         for name, sheet in sheets.items()
@@ -70,56 +71,55 @@ def read_sheets(
     return filled
 
 
-def _text(text: str, separator: str | None, path: object) -> Sheet:
+def _text(content: bytes, separator: str | None, encoding: str | None, path: Any) -> Sheet:
+    text = decode(content, path, encoding=encoding)
     # Excel takes a first line such as "sep=;" as an instruction, and does not show it as a row.
     if declared := re.match(r'"?sep=([^\w"\r\n ])"?[,;\t]*(\r\n?|\n)', text, re.IGNORECASE):
         text, separator = text[declared.end() :], separator or declared[1]
     separator = separator or _separator(text)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    # Titles make the first rows uneven. Arrow is far quicker, but takes only even ones.
-    top = re.match(f"(.*\n){{0,{_FIRST_ROWS}}}", text)
-    rest = _even_rows(text, top[0], separator) if top and top.end() < len(text) else None
-    rows = list(_rows(top[0] if top and rest else text, separator, path))
-    rest = rest or pa.table({})
-    widths = tuple(map(len, rows))
-    height, width = len(rows) + rest.num_rows, max([1, rest.num_columns, *widths])
-    _check_size(height * width, path)
-    blanks = pa.repeat("", rest.num_rows)
-    parts = []
-    for at in range(width):
-        parts.append(pa.array([row[at] if at < len(row) else "" for row in rows], pa.string()))
-        parts += rest.column(at).chunks if at < rest.num_columns else [blanks]
-    return Sheet(pa.chunked_array(parts), height, separator, widths)
+    # Both readers below take UTF-8, which plain ASCII is already.
+    content = content if len(content) == len(text) and content.isascii() else text.encode()
+    rows = _rows(content, separator, path)
+    first = list(islice(rows, _FIRST_ROWS))
+    widths, lines = tuple(map(len, first)), 1 + text.count("\n", 0, -1)
+    columns = []
+    # Arrow is far quicker, but takes a quotation mark after a space for text.
+    has_spaces = separator == " " or ('"' in text and ' "' in text)
+    if lines > _FIRST_ROWS and not has_spaces and 0 < lines * max(widths) <= MAX_CELLS:
+        columns = _split_by_arrow(content, separator, lines, max(widths))
+    columns = columns or [pa.chunked_array([at]) for at in zip_longest(*first, *rows, fillvalue="")]
+    cells = pa.chunked_array([part for column in columns for part in column.chunks], pa.string())
+    return Sheet(cells, len(cells) // max(len(columns), 1), separator, widths)
 
 
-def _even_rows(text: str, top: str, separator: str) -> Any:
-    """What follows `top` as an Arrow table, if each line is a row and all are equally wide."""
-    lines, has_quotes = top.split("\n")[:-1], '"' in text
-    # Arrow takes a quotation mark after a space for text.
-    if has_quotes and (f'{separator} "' in text or any(line.count('"') % 2 for line in lines)):
-        return None
-    if not lines or separator == " ":
-        return None
-    names = [str(at) for at in range(len(next(csv.reader(lines[-1:], delimiter=separator))))]
+def _split_by_arrow(content: bytes, separator: str, lines: int, width: int) -> list[Any]:
+    """The columns, or none if a row is too wide or a quotation mark may have joined cells."""
+    has_quotes = b'"' in content
     try:
         table = arrow_csv.read_csv(
-            pa.py_buffer(text.encode())[len(top.encode()) :],
-            arrow_csv.ReadOptions(column_names=names or ["0"]),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys([*names, "0"], pa.string())),
+            pa.py_buffer(content),
+            arrow_csv.ReadOptions(column_names=list(map(str, range(width)))),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+                pad_short_rows=True,
+            ),
+            arrow_csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
         )
     except pa.ArrowInvalid:
-        return None
-    is_whole = not has_quotes or len(lines) + len(table) == text.count("\n", 0, -1) + 1
-    return table if is_whole else None
+        return []
+    if len(table) != lines or (has_quotes and table.columns[-1][_FIRST_ROWS:].null_count):
+        return []
+    return [column.fill_null("") for column in table.columns]
 
 
-def _rows(text: str, separator: str, path: object) -> Iterator[list[str]]:
+def _rows(content: bytes, separator: str, path: object) -> Iterator[list[str]]:
     """The rows one by one, with a check that no stray quotation mark swallows any."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     number, width, ends = 1, 1, (separator, "\n")
-    has_quotes = '"' in text
+    has_quotes = b'"' in content
     try:
         for row in reader:
             if has_quotes and any(cell.startswith(ends) and cell.endswith(ends) for cell in row):

@@ -19,7 +19,7 @@ def find_header(page: CodedSheet) -> int:
     numeric = top.take(slice(max(full + 1, len(top.rows) // 2), None)).numeric
     first_numbers = full + int(top.numbers[full:, numeric].any(axis=1).argmax())
 
-    block = np.cumsum(np.diff(top.rows, prepend=0) > 1)
+    block = np.cumsum(top.is_apart)
     is_alone = (top.filled.sum(axis=1) == 1) & (top.filled.argmax(axis=1) <= main.argmax())
     is_apart = (block < block[full]) & ((filled * 2 <= main.sum()) | (top.filled.sum(axis=1) == 1))
     is_title = (is_alone | is_apart) & (np.arange(len(block)) < full)
@@ -49,7 +49,7 @@ def find_header(page: CodedSheet) -> int:
 def header_names(page: CodedSheet, at: int) -> list[str]:
     """The names in a row, with any gap filled from the row just above it."""
     names = page.line(at)
-    if at and page.rows[at] - page.rows[at - 1] == 1 and page.filled[at - 1].sum() > 1:
+    if at and not page.is_apart[at] and page.filled[at - 1].sum() > 1:
         return [name or above for name, above in zip(names, page.line(at - 1), strict=True)]
     return names
 
@@ -95,5 +95,5 @@ def _different(page: CodedSheet, at: int, where: Mask) -> int:
 def _recurs(page: CodedSheet, at: int) -> bool:
     """Whether a word of this row is also in a later one that may not be another block's header."""
     same = page.codes[at + 1 :] == page.codes[at]
-    opens_block = same.all(axis=1) | (np.diff(page.rows[at:]) > 1)
+    opens_block = same.all(axis=1) | page.is_apart[at + 1 :]
     return bool(same[~opens_block][:, page.words[at]].any())

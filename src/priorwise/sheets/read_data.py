@@ -13,7 +13,8 @@ import pandas as pd
 from priorwise.core import cells, columns, options, origin
 from priorwise.core.errors import InputError, listed, unknown, warn
 from priorwise.sheets import column_types
-from priorwise.sheets.cell_codes import CodedSheet, column_letters, is_among
+from priorwise.sheets.cell_codes import CodedSheet, column_letters, in_threads
+from priorwise.sheets.cell_texts import is_among
 from priorwise.sheets.data_rows import data_rows
 from priorwise.sheets.grids import Sheet, read_sheets
 from priorwise.sheets.header import find_header, header_names
@@ -159,13 +160,11 @@ def _table(
     }
     empty = pd.DataFrame(columns=list(kept.values()))
     as_typed = {columns.find(empty, name) for name in options.as_list(labels)}
-    table = pd.DataFrame(
-        {
-            at: column_types.as_labels(body, at).astype("category")
-            if name in as_typed
-            else column_types.as_column(body, at, name, decimal, separator)
-            for at, name in kept.items()
-        },
-        copy=False,
-    )
+
+    def column(at: int) -> Any:
+        if kept[at] in as_typed:
+            return column_types.as_labels(body, at).astype("category")
+        return column_types.as_column(body, at, kept[at], decimal, separator)
+
+    table = pd.DataFrame(dict(enumerate(in_threads(column, kept, len(body.rows)))), copy=False)
     return table.set_axis(empty.columns, axis=1)

@@ -4,12 +4,14 @@ Rows that are labelled alike, as subtotals are, pool their evidence.
 """
 
 from collections.abc import Iterator
+from functools import partial
+from operator import itemgetter
 
 import numpy as np
-import pyarrow.compute as pc
 
 from priorwise.core.arrays import Mask, Positions
-from priorwise.sheets.cell_codes import SAMPLE, CodedSheet, matching
+from priorwise.sheets.cell_codes import SAMPLE, CodedSheet, in_threads
+from priorwise.sheets.cell_texts import SERIAL, WORD, lengths, matching
 from priorwise.sheets.sums import Sums
 
 # These are in bits of evidence. A word such as Total is not enough even to suspect a row, since
@@ -29,27 +31,34 @@ def find_summaries(body: CodedSheet, kept: Mask) -> tuple[Mask, Mask]:
     """The rows that are proved to be summaries, and those that only look like them."""
     if not body.numbers.any():
         return kept & False, kept & False
-    is_numbered = np.asarray(pc.utf8_is_digit(pc.utf8_slice_codeunits(body.texts, -1)))
-    has_word, is_word, is_statistic = _with_words(body, np.flatnonzero(~is_numbered))
+    has_word, is_word, is_statistic = _with_words(body, np.flatnonzero(body.kind == WORD))
     # An SD or a count of dishes goes with the total or the mean just above it.
-    leader = np.maximum.accumulate(np.where(is_statistic, 0, np.arange(len(kept))))
-    follows = is_statistic & has_word[leader] & ~kept
-    marks = np.vstack([has_word, _odd_labels(body, is_numbered)]) & ~kept
+    follows = _run_below(has_word, is_statistic) & ~kept
+    marks = np.vstack([has_word, _odd_labels(body)]) & ~kept
     # Whatever its numbers, a row is a question if its labels are odd twice over.
     proved, suspect = kept & False, is_word & marks[1:].any(axis=0)
     suspect[-1] |= (marks[1:, -1] & (marks[1:].sum(axis=1) == 1)).sum() > 1
     # Once subtotals are out, a total of the whole sheet can be tried.
     while (left := ~proved & ~follows).sum() > 2:
         at, rest = np.flatnonzero(left), body.without(~left)
-        sums, marked = Sums(rest), marks.compress(left, axis=1)
-        tried = (np.flatnonzero(alike & ~kept[left]) for alike in [*marked, *_like_the_ends(rest)])
-        scored = [(_score(rows, sums, marked), rows) for rows in tried if len(rows)]
-        score, rows = max(scored, key=lambda each: each[0], default=(0, at[:0]))
+        sums, marked = Sums(rest), marks.take(at, axis=1)
+        groups = (alike & ~kept[left] for alike in [*marked, *_like_the_ends(rest)])
+        tried = [np.flatnonzero(alike) for alike in groups if alike.any()]
+        scores = in_threads(partial(_score, sums=sums, marks=marked), tried, len(at))
+        score, rows = max(zip(scores, tried, strict=True), key=itemgetter(0), default=(0, at[:0]))
         suspect[at[rows]] |= score >= _SUSPECT
         if score < _PROVED or not (fits := sums.evidence(rows, len(rows))[1] > 0.5).any():
             break
         proved[at[rows[fits]]] = True
-    return proved | (follows & proved[leader]), suspect & ~proved
+    return proved | (follows & _run_below(proved, is_statistic)), suspect & ~proved
+
+
+def _run_below(leaders: Mask, rows: Mask) -> Mask:
+    """Those of `rows` that follow one of the `leaders` with no other row between."""
+    found = np.zeros_like(rows)
+    for at in np.flatnonzero(rows[1:]):
+        found[at + 1] = found[at] if rows[at] else leaders[at]
+    return found
 
 
 def _score(rows: Positions, sums: Sums, marks: Mask) -> float:
@@ -76,19 +85,19 @@ def _with_words(body: CodedSheet, labels: Positions) -> Iterator[Mask]:
         yield found
 
 
-def _odd_labels(body: CodedSheet, is_numbered: Mask) -> Mask:
+def _odd_labels(body: CodedSheet) -> Mask:
     """The labels that break the pattern of their column, with the axes (column, row).
 
     Those are a blank among labels, a word among serial labels such as 1, P1 or a, and a first label
     that stands alone where the others come in blocks. A blank among counts is only a gap.
     """
-    is_serial = is_numbered | np.asarray(pc.equal(pc.binary_length(body.texts), 1))
+    is_serial = (body.kind >= SERIAL) | (lengths(body.texts) == 1)
     steps = np.diff(body.values(body.codes[:SAMPLE]), axis=0)
     counts_up = (steps == 1).sum(axis=0) * 2 > (steps >= 0).sum(axis=0)
     found: list[Mask] = []
     for at in np.flatnonzero(body.words.any(axis=0) | counts_up):
         codes = body.codes[:, at]
-        form = body.filled[:, at].astype(np.int8) + (body.numbers[:, at] | is_serial[codes])
+        form = body.filled[:, at].astype(np.int8) + is_serial[codes]
         is_odd = form < np.quantile(form[:SAMPLE], 0.65, method="lower")
         if not found:
             in_a_block = np.isin(codes, codes[1:][codes[1:] == codes[:-1]])

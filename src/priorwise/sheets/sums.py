@@ -3,6 +3,8 @@
 Any row may add up by chance, so evidence is in bits: each one halves that chance.
 """
 
+from functools import partial
+
 import numpy as np
 
 from priorwise.core.arrays import Floats, Positions
@@ -15,13 +17,8 @@ _AGAINST_A_MISFIT = 6
 
 class Sums:
     def __init__(self, body: CodedSheet) -> None:
-        self._body, self._columns = body, body.numbers.any(axis=0)
-        values = body.values(body.codes.T[self._columns])
-        is_given = ~np.isnan(values)
-        values[~is_given] = 0
-        # A block's count, mean and SD follow from the sums of these. Their axes are (column, row).
-        self._terms = is_given, values, values**2
-        self._after_empty_rows = np.append(0, 1 + np.flatnonzero(np.diff(body.rows) > 1))
+        self._body, self._columns = body, np.flatnonzero(body.numbers.any(axis=0))
+        self._after_empty_rows = np.append(0, np.flatnonzero(body.is_apart))
 
     def evidence(self, rows: Positions, most: int) -> tuple[Floats, Floats]:
         """For the first few `rows`: the bits, and the share of its numbers that match."""
@@ -56,8 +53,8 @@ class Sums:
     def _values(self, rows: Positions) -> Floats:
         return self._body.values(self._body.codes[rows].T[self._columns])
 
-    def _blocks(self, rows: Positions, most: int) -> list[Floats]:
-        """Each term's sum over what a row may sum up, with the axes (reading, column, row).
+    def _blocks(self, rows: Positions, most: int) -> Floats:
+        """The moments of what a row may sum up, with the axes (moment, reading, column, row).
 
         It may be the rows above it, those but the first (the last block's mean), those since an
         empty row, or the rows below it. At either end of the sheet it may be all the rows.
@@ -72,11 +69,21 @@ class Sums:
         starts = [above, above + (above > 0), empty.clip(above, first), end, 0 * run]
         stops = [first, first, first, below, height * is_at_an_end]
         cuts, at = np.unique([starts, stops], return_inverse=True)
-        found = []
-        for terms in self._terms:
-            pieces = np.add.reduceat(terms[:, : cuts[-1]], cuts[:-1], axis=1, dtype=float)
-            running = np.insert(pieces.cumsum(axis=1), 0, 0, axis=1)
-            sums = running[:, at[1]] - running[:, at[0]]
-            sums[:, -1] -= terms[:, rows].sum(axis=1, keepdims=True) * is_at_an_end
-            found.append(sums.swapaxes(0, 1))
-        return found
+        columns = (self._body.values(self._body.codes[: cuts[-1], at]) for at in self._columns)
+        pieces = np.stack([_moments(values, cuts[:-1]) for values in columns], axis=1)
+        running = np.insert(pieces.cumsum(axis=2), 0, 0, axis=2)
+        sums = running[..., at[1]] - running[..., at[0]]
+        sums[:, :, -1] -= _moments(self._values(rows), [0]) * is_at_an_end
+        return sums.swapaxes(1, 2)
+
+
+def _moments(values: Floats, starts: Positions | list[int]) -> Floats:
+    """The count, the sum and the sum of squares of each stretch, which give its mean and SD.
+
+    `values` is overwritten, to spare a long sheet the copies.
+    """
+    is_given = ~np.isnan(values)
+    values[~is_given] = 0
+    add = partial(np.add.reduceat, indices=starts, axis=-1)
+    count, total = add(is_given, dtype=np.int32), add(values)
+    return np.array([count, total, add(np.square(values, out=values))])

@@ -34,7 +34,9 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     file = Path(os.path.expanduser(path))
     try:
         with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as stream:
-            content = stream.read(MAX_BYTES + 1)
+            # Asking for the file's own size first spares a buffer as large as the limit.
+            content = stream.read(min(file.stat().st_size, MAX_BYTES))
+            content += stream.read(MAX_BYTES + 1 - len(content))
     except FileNotFoundError:
         raise InputError(f"There is no file {path}, looking from {Path.cwd()}.") from None
     except (OSError, EOFError, ValueError, zlib.error) as error:
