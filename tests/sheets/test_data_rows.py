@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -175,6 +177,62 @@ def test_a_row_that_only_looks_odd_is_a_question(read, text, row):
     with pytest.raises(pw.InputError, match=rf"skip_rows=\[{row}\].*keep_rows=\[{row}\]"):
         read(text)
     assert len(read(text, keep_rows=row)) == len(read(text, skip_rows=row)) + 1
+
+
+DISHES = "dish,germinated,sown\n1,10,50\n2,13,50\n3,15,50\n4,12,50\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (DISHES + "Průměr,13,50\n", [6]),
+        (DISHES + "Gemiddelde,12.5,50\n", [6]),
+        (DISHES + ",13,50\n", [6]),
+        (DISHES + "%,25,\n", [6]),
+        (DISHES + "Total,50,200\nKeimrate,25,100\n", [7]),
+        (DISHES + "5,14,50\n6,11,50\nPrůměr,13,50\nOdchylka,2,0\n", [8, 9]),
+        ("dish,germinated\n1,10\n2,13\n3,15\n4,12\nCelkem,51\n", [6]),
+        ("lot,n,of\nPoa,10,50\nZea,13,50\nPisum,15,50\nCarex,11,50\nPrůměr,12.3,50\n", [6]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*left out")
+def test_a_closing_row_that_may_be_a_summary_is_never_a_dish_unasked(read, text, rows):
+    with pytest.raises(pw.InputError, match=re.escape(f"skip_rows={rows}")):
+        read(text)
+    assert len(read(text, keep_rows=rows)) == len(read(text, skip_rows=rows)) + len(rows)
+
+
+def test_a_last_control_that_is_unlike_a_summary_is_data(read):
+    assert len(read(DISHES + "control,30,50\n")) == 5
+
+
+def test_a_row_of_percentages_goes_with_its_total(read):
+    with pytest.warns(pw.ReliabilityWarning, match=r"skip_rows=\[6, 7\]"):
+        assert len(read(DISHES + "Total,50,200\n%,25,100\n")) == 4
+
+
+@pytest.mark.filterwarnings("ignore:.*left out")
+def test_a_row_below_each_subtotal_is_a_question_unless_it_opens_each_block(read):
+    blocks = {"A": [10, 13, 17, 13, 14], "B": [25, 12, 13, 19, 13]}
+    closed = opened = "lot,dose,germinated,sown\n"
+    for lot, counts in blocks.items():
+        text = "".join(f"{lot},{dose},{count},50\n" for dose, count in enumerate(counts))
+        text += f"{lot},Total,{sum(counts)},250\n"
+        closed += f"{text}{lot},Prozent,{sum(counts) * 100 // 250},100\n"
+        opened += text.replace(f"{lot},0,", f"{lot},control,")
+    with pytest.raises(pw.InputError, match=r"skip_rows=\[8, 15\]"):
+        read(closed)
+    assert read(opened)["germinated"].tolist() == blocks["A"] + blocks["B"]
+
+
+def test_a_last_dish_with_labels_and_no_count_is_no_remark(read):
+    text = "site,lot,n\nBog,A,3\nFen,A,9\nThe far end of the long meadow,A,\n"
+    assert len(read(text)) == 3
+
+
+def test_a_stray_space_does_not_make_a_label_odd(read):
+    text = "lot,dish,n,of\nA,1,10,50\nA,2,12,50\nB,1,20,50\nB,2,22,50\nB ,3,16,50\n"
+    assert read(text)["lot"].tolist() == list("AABBB")
 
 
 def test_totals_may_stand_above_their_rows(read):

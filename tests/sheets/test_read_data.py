@@ -92,6 +92,13 @@ def test_ditto_marks(read):
             read("lot,n\n" + "A,10\n" * rows + '",12\n",13\n')
 
 
+@pytest.mark.parametrize("rows", [1, 1500])
+@pytest.mark.parametrize("ending", ['",B,12\n', '",B,12', '",",12\nA,B,13\n'])
+def test_a_ditto_mark_never_joins_cells(read, rows, ending):
+    with pytest.raises(pw.InputError, match=rf"row {rows + 2}: .* ditto mark"):
+        read("site,lot,n\n" + "A,B,10\n" * rows + ending)
+
+
 def test_a_label_that_became_a_date_is_refused(read, workbook):
     path = workbook(data=[["regime", "n"], ["25/15", 1], [date(2024, 5, 15), 2]])
     with pytest.raises(pw.InputError, match=r"row 3 .* regime is the date '2024-05-15'"):
@@ -107,6 +114,19 @@ def test_the_end_of_a_long_file_is_read_like_its_start(read, ending):
     text = f"dish,n,dose\n{rows}{ending}"
     expected = pd.read_csv(io.StringIO(text.replace("x\ny", "x y")))
     pd.testing.assert_frame_equal(read("Title\n\n" + text), expected)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("saved_in", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_sheet_long_enough_for_threads_is_read_as_pandas_reads_it(read, newline, saved_in):
+    rng, rows = np.random.default_rng(1), 60_000
+    data = pd.DataFrame({"dish": [f"P{at}" for at in range(rows)], "mass": rng.normal(size=rows)})
+    data = data.round(9).assign(
+        lot=rng.choice(["blé", "orge"], rows), n=rng.integers(51, size=rows)
+    )
+    text = f"Title\n\n{data.to_csv(index=False)}Celkem,,,{data['n'].sum()}\n\n* mould\n"
+    with pytest.warns(pw.ReliabilityWarning, match=r"skip_rows=\[60004, 60006\]"):
+        pd.testing.assert_frame_equal(read(text.replace("\n", newline), saved_in), data)
 
 
 def test_a_workbook_equals_the_text_file(workbook):

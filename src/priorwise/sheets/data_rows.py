@@ -132,7 +132,7 @@ def _remarks(body: CodedSheet) -> Mask:
         filled = body.filled[at]
         column = filled.argmax()
         is_sparse = filled.sum() == 1 < width or (top.numbers.any() and filled.sum() < width)
-        recurs = (body.codes[:at, column] == body.codes[at, column]).any()
+        recurs = (body.codes[:at, filled] == body.codes[at, filled]).any()
         if body.numbers[at].any() or not is_sparse or recurs:
             break
         text, labels = " ".join(filter(None, body.line(at))), top.text(top.codes[:at, column])

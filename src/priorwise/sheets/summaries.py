@@ -11,7 +11,7 @@ import numpy as np
 
 from priorwise.core.arrays import Mask, Positions
 from priorwise.sheets.cell_codes import SAMPLE, CodedSheet, in_threads
-from priorwise.sheets.cell_texts import SERIAL, WORD, lengths, matching
+from priorwise.sheets.cell_texts import SERIAL, WORD, is_among, lengths, matching
 from priorwise.sheets.sums import Sums
 
 # These are in bits of evidence. A word such as Total is not enough even to suspect a row, since
@@ -24,7 +24,7 @@ _WORD = (
     r"(?i:(sub-?)?total[se]?|sum|somme|summe|gesamt|suma|soma|"
     r"means?|average|avg|moyenne|mittel(wert)?|m[eé]dia|promedio)\.?:?"
 )
-_STATISTIC = r"(?i:n|median|s\.?[de]|sem|std?\.? ?(dev|err)\w*|cv|m(in|ax)(imum)?)\W*"
+_STATISTIC = r"(?i:%|n|median|s\.?[de]|sem|std?\.? ?(dev|err)\w*|cv|m(in|ax)(imum)?)\W*"
 
 
 def find_summaries(body: CodedSheet, kept: Mask) -> tuple[Mask, Mask]:
@@ -35,9 +35,8 @@ def find_summaries(body: CodedSheet, kept: Mask) -> tuple[Mask, Mask]:
     # An SD or a count of dishes goes with the total or the mean just above it.
     follows = _run_below(has_word, is_statistic) & ~kept
     marks = np.vstack([has_word, _odd_labels(body)]) & ~kept
-    # Whatever its numbers, a row is a question if its labels are odd twice over.
+    # Whatever its numbers, a word such as Total is a question where it breaks a column's pattern.
     proved, suspect = kept & False, is_word & marks[1:].any(axis=0)
-    suspect[-1] |= (marks[1:, -1] & (marks[1:].sum(axis=1) == 1)).sum() > 1
     # Once subtotals are out, a total of the whole sheet can be tried.
     while (left := ~proved & ~follows).sum() > 2:
         at, rest = np.flatnonzero(left), body.without(~left)
@@ -47,10 +46,41 @@ def find_summaries(body: CodedSheet, kept: Mask) -> tuple[Mask, Mask]:
         scores = in_threads(partial(_score, sums=sums, marks=marked), tried, len(at))
         score, rows = max(zip(scores, tried, strict=True), key=itemgetter(0), default=(0, at[:0]))
         suspect[at[rows]] |= score >= _SUSPECT
+        suspect[at[_odd_ending(rest, sums, marked[1:])]] = True
         if score < _PROVED or not (fits := sums.evidence(rows, len(rows))[1] > 0.5).any():
             break
         proved[at[rows[fits]]] = True
-    return proved | (follows & _run_below(proved, is_statistic)), suspect & ~proved
+    proved |= follows & _run_below(proved, is_statistic)
+    for odd in marks[1:] if proved.any() else ():
+        suspect |= _odd_sequels(proved, odd & ~proved)
+    return proved, suspect & ~proved & ~kept
+
+
+def _odd_ending(body: CodedSheet, sums: Sums, odd: Mask) -> Positions:
+    """The last rows, if only they are odd in a column, and in a second or with a summary's numbers.
+
+    A rounded mean of a few counts is weak evidence, but it is too much to pass over.
+    """
+    last = len(body.rows) - 1
+    endings = [rows for rows in map(np.flatnonzero, odd[odd[:, -1]]) if rows[0] + len(rows) > last]
+    is_twice_odd = sum(len(rows) == 1 for rows in endings) > 1
+    is_fraction = body.values(body.codes[-SAMPLE:]) % 1 > 0
+    if (is_fraction[-1] & ~is_fraction[:-1].any(axis=0)).any():
+        endings.append(np.array([last]))
+    found = (rows for rows in endings if is_twice_odd or sums.evidence(rows, 1)[0][0] > 0)
+    return next(found, np.arange(0))
+
+
+def _odd_sequels(proved: Mask, odd: Mask) -> Mask:
+    """The `odd` rows that seem to go with a summary above them, as a percentage does.
+
+    They end the sheet, or the column is odd nowhere else: a control would open the first block too.
+    Rows that have a summary below them as well are a block of data.
+    """
+    below = _run_below(proved, odd)
+    if (below == odd).all() and (below & ~_run_below(proved[::-1], odd[::-1])[::-1]).any():
+        return below
+    return below & np.logical_and.accumulate(below[::-1])[::-1]
 
 
 def _run_below(leaders: Mask, rows: Mask) -> Mask:
@@ -76,7 +106,7 @@ def _score(rows: Positions, sums: Sums, marks: Mask) -> float:
 
 def _with_words(body: CodedSheet, labels: Positions) -> Iterator[Mask]:
     """The rows with one of these `labels` that holds a word for a total, is one, or is an SD."""
-    for pattern in (f"(.* )?{_WORD}( .*)?", _WORD, _STATISTIC):
+    for pattern in (f"(.* )?{_WORD}( .*)?", f"{_WORD}|%", _STATISTIC):
         found = np.zeros(len(body.rows), dtype=bool)
         if len(such := labels[matching(body.texts.take(labels), pattern)]):
             # A label that fills a block of rows is a treatment's.
@@ -91,7 +121,7 @@ def _odd_labels(body: CodedSheet) -> Mask:
     Those are a blank among labels, a word among serial labels such as 1, P1 or a, and a first label
     that stands alone where the others come in blocks. A blank among counts is only a gap.
     """
-    is_serial = (body.kind >= SERIAL) | (lengths(body.texts) == 1)
+    is_serial = (body.kind >= SERIAL) | ((lengths(body.texts) == 1) & ~is_among(body.texts, ["%"]))
     steps = np.diff(body.values(body.codes[:SAMPLE]), axis=0)
     counts_up = (steps == 1).sum(axis=0) * 2 > (steps >= 0).sum(axis=0)
     found: list[Mask] = []
