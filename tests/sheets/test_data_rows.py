@@ -230,9 +230,9 @@ def test_a_last_dish_with_labels_and_no_count_is_no_remark(read):
     assert len(read(text)) == 3
 
 
-def test_a_stray_space_does_not_make_a_label_odd(read):
-    text = "lot,dish,n,of\nA,1,10,50\nA,2,12,50\nB,1,20,50\nB,2,22,50\nB ,3,16,50\n"
-    assert read(text)["lot"].tolist() == list("AABBB")
+def test_a_label_with_a_stray_space_is_the_same_label(read):
+    text = "lot,dose\nA,none\nA,3\nB,4\n"
+    pd.testing.assert_frame_equal(read(text.replace("A,none", "A ,none")), read(text))
 
 
 def test_totals_may_stand_above_their_rows(read):

@@ -52,7 +52,7 @@ def find_summaries(body: CodedSheet, kept: Mask) -> tuple[Mask, Mask]:
         proved[at[rows[fits]]] = True
     proved |= follows & _run_below(proved, is_statistic)
     for odd in marks[1:] if proved.any() else ():
-        suspect |= _odd_sequels(proved, odd & ~proved)
+        suspect |= _odd_sequels(odd & proved, odd & ~proved)
     return proved, suspect & ~proved & ~kept
 
 
@@ -67,12 +67,12 @@ def _odd_ending(body: CodedSheet, sums: Sums, odd: Mask) -> Positions:
     is_fraction = body.values(body.codes[-SAMPLE:]) % 1 > 0
     if (is_fraction[-1] & ~is_fraction[:-1].any(axis=0)).any():
         endings.append(np.array([last]))
-    found = (rows for rows in endings if is_twice_odd or sums.evidence(rows, 1)[0][0] > 0)
+    found = (rows for rows in endings if is_twice_odd or sums.evidence(rows, 1)[0][0] >= 0)
     return next(found, np.arange(0))
 
 
 def _odd_sequels(proved: Mask, odd: Mask) -> Mask:
-    """The `odd` rows that seem to go with a summary above them, as a percentage does.
+    """The `odd` rows that go with a summary, odd in the same column, as a percentage may.
 
     They end the sheet, or the column is odd nowhere else: a control would open the first block too.
     Rows that have a summary below them as well are a block of data.
