@@ -118,17 +118,20 @@ def test_a_dressed_table_is_the_same_or_is_refused(tmp_path):
 def test_a_mean_or_a_misadded_total_below_numbered_dishes_is_never_a_dish(tmp_path):
     rng = np.random.default_rng(1)
     for _ in range(200):
-        share, shape = pick(rng, [0, 1, rng.random(), rng.random()]), rng.integers([3, 1], [12, 5])
+        share, shape = pick(rng, [0.01, 0.99, rng.random()]), rng.integers([3, 1], [12, 5])
         data = pd.DataFrame(rng.binomial(25, share, shape)).add_prefix("D")
+        if (data == data.iloc[0]).all(axis=None):
+            continue  # The mean of equal dishes cannot be told from another dish.
         misadded = data.sum() + (data.sum() > 10)
         closing = pick(rng, [data.mean().round(rng.integers(3)), misadded])
         data.index = pick(rng, ["", "P"]) + (data.index + 1).astype(str)
         last = ",".join([pick(rng, MEANS + TOTALS), *map(as_typed, closing)])
         (tmp_path / "a.csv").write_text(data.to_csv(index_label="dish") + last, encoding="utf-8")
         try:
-            assert len(pw.read_data(tmp_path / "a.csv")) == len(data)
+            found = len(pw.read_data(tmp_path / "a.csv"))
         except pw.InputError as error:
-            assert f"skip_rows=[{len(data) + 2}]" in str(error)
+            found = re.search(r"skip_rows=\S+\]", str(error))[0]
+        assert found in (len(data), f"skip_rows=[{len(data) + 2}]")
 
 
 @pytest.mark.parametrize("most", [1, 3, 50])

@@ -57,18 +57,22 @@ def find_summaries(body: CodedSheet, kept: Mask) -> tuple[Mask, Mask]:
 
 
 def _odd_ending(body: CodedSheet, sums: Sums, odd: Mask) -> Positions:
-    """The last rows, if only they are odd in a column, and in a second or with a summary's numbers.
+    """The last rows, if no other is odd in their column and there is one more sign of a summary.
 
-    A rounded mean of a few counts is weak evidence, but it is too much to pass over.
+    That is a second odd label, or numbers that fit, however easily they might by chance.
     """
     last = len(body.rows) - 1
     endings = [rows for rows in map(np.flatnonzero, odd[odd[:, -1]]) if rows[0] + len(rows) > last]
     is_twice_odd = sum(len(rows) == 1 for rows in endings) > 1
-    is_fraction = body.values(body.codes[-SAMPLE:]) % 1 > 0
-    if (is_fraction[-1] & ~is_fraction[:-1].any(axis=0)).any():
-        endings.append(np.array([last]))
-    found = (rows for rows in endings if is_twice_odd or sums.evidence(rows, 1)[0][0] >= 0)
-    return next(found, np.arange(0))
+    values = body.values(body.codes[-SAMPLE:])
+    if ((values[-1] % 1 > 0) & ~(values[:-1] % 1 > 0).any(axis=0)).any():
+        endings.append(np.array([last]))  # A fraction below whole numbers is odd too.
+    # Where all rows hold the same numbers, these say nothing about a mean.
+    varies = (np.abs(values - values[-1]) > 0).any()
+    for rows in endings:
+        if is_twice_odd or (varies and sums.evidence(rows, 1)[0][0] >= 0):
+            return rows
+    return np.arange(0)
 
 
 def _odd_sequels(proved: Mask, odd: Mask) -> Mask:
