@@ -3,7 +3,6 @@
 import string
 from collections.abc import Collection
 from datetime import datetime, time
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -69,8 +68,9 @@ def is_among(texts: Any, words: Collection[str]) -> Mask:
 
 
 def _tidied(texts: Any) -> Any:
-    spaces = [pc.starts_with(texts, " "), pc.ends_with(texts, " "), pc.match_substring(texts, "  ")]
-    untidy = reduce(pc.or_, spaces, pc.invert(pc.ascii_is_printable(texts)))
+    """As `cells.tidy`. Only unusual texts go through it one by one."""
+    texts = pc.ascii_trim(texts, " " + _STORED)
+    untidy = pc.or_(pc.invert(pc.ascii_is_printable(texts)), pc.match_substring(texts, "  "))
     tidied = pa.array(map(cells.tidy, texts.filter(untidy).to_pylist()), pa.string())
     return pc.replace_with_mask(texts, untidy, tidied) if len(tidied) else texts
 
