@@ -34,7 +34,7 @@ def final_counts(dishes: int) -> pd.DataFrame:
 def files(folder: Path) -> Iterator[Row]:
     read_excel = partial(pd.read_excel, engine="openpyxl")
     for suffix, peer, read, sizes in [
-        ("csv", "pandas.read_csv", pd.read_csv, [100, 4_000, 40_000, 400_000]),
+        ("csv", "pandas.read_csv", pd.read_csv, [100, 4_000, 40_000]),
         ("xlsx", "pandas.read_excel (openpyxl)", read_excel, [100, 4_000, 40_000]),
     ]:
         for rows in sizes:
@@ -45,18 +45,24 @@ def files(folder: Path) -> Iterator[Row]:
                 data.to_excel(path, index=False, engine="openpyxl")
             pd.testing.assert_frame_equal(pw.read_data(path), read(path))
             ours, theirs = alternate(partial(pw.read_data, path), partial(read, path), rounds=3)
-            goal = 0.2 if rows == 400_000 else None
-            yield Row(f"read_data, {suffix}, {rows:,} rows", ours, peer, theirs, goal)
-    data, path = final_counts(400_000), folder / "trial.csv"
-    for kind, table in {
-        "no column of names": data.drop(columns="dish"),
-        "a distinct measurement in each": data.assign(
-            temp=np.random.default_rng(1).random(400_000)
-        ),
-    }.items():
-        table.to_csv(path, index=False)
-        ours, theirs = alternate(partial(pw.read_data, path), partial(pd.read_csv, path), rounds=3)
-        yield Row(f"read_data, csv, 400,000 rows, {kind}", ours, "pandas.read_csv", theirs, 0.2)
+            yield Row(f"read_data, {suffix}, {rows:,} rows", ours, peer, theirs)
+
+
+def long_files(path: Path, rows: int = 400_000) -> Iterator[Row]:
+    rng, data = np.random.default_rng(1), final_counts(rows)
+    for kind, table, options in [
+        ("named dishes", data, {}),
+        ("numbered dishes", data.assign(dish=range(rows)), {}),
+        ("semicolons and decimal commas", data, {"sep": ";", "decimal": ","}),
+        ("no column of dishes", data.drop(columns="dish"), {}),
+        ("12 counts", pd.DataFrame(rng.poisson(2, (rows, 12))).add_prefix("D"), {}),
+        ("a distinct measurement in each", data.assign(temp=rng.random(rows)), {}),
+    ]:
+        table.to_csv(path, index=False, **options)
+        read = partial(pd.read_csv, path, **options)
+        pd.testing.assert_frame_equal(pw.read_data(path), read())
+        ours, theirs = alternate(partial(pw.read_data, path), read, rounds=11)
+        yield Row(f"read_data, csv, {rows:,} rows, {kind}", ours, "pandas.read_csv", theirs, 0.2)
 
 
 def score_sheets() -> Iterator[Row]:
@@ -86,4 +92,5 @@ def score_sheets() -> Iterator[Row]:
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         yield from files(Path(folder))
+        yield from long_files(Path(folder) / "long.csv")
     yield from score_sheets()
