@@ -35,15 +35,18 @@ def read(texts: Any, is_workbook: bool) -> tuple[Any, Kinds, Floats, Floats]:
     """Each text tidied, its kind, and its number with a decimal point and with a decimal comma."""
     is_stored = is_workbook and np.asarray(pc.starts_with(texts, _STORED))
     texts = _tidied(texts)
-    point, comma = _numbers(texts)
+    is_digits = np.asarray(pc.ascii_is_decimal(texts))
+    digits, length = texts.filter(is_digits), lengths(texts)
+    point, comma = _numbers(texts, left_aside=is_digits)
+    point[is_digits] = comma[is_digits] = digits.cast("f8")
     np.copyto(comma, point, where=is_stored)
-    length = lengths(texts)
-    # A leading zero or a sixteenth digit makes a code of a whole number.
-    is_short = length < np.where(pc.starts_with(texts, "0"), np.int8(2), np.int8(16))
     kind = np.full(len(texts), WORD, np.int8)
     kind[lengths(pc.ascii_rtrim(texts, string.digits)) < length] = SERIAL
     kind[~(np.isnan(point) & np.isnan(comma))] = NUMBER
-    kind[is_stored | (np.asarray(pc.ascii_is_decimal(texts)) & is_short)] = CERTAIN_NUMBER
+    # A leading zero or a sixteenth digit makes a code of a whole number.
+    is_code = lengths(digits) > np.where(pc.starts_with(digits, "0"), np.int8(1), np.int8(15))
+    kind[is_digits] = np.where(is_code, np.int8(NUMBER), np.int8(CERTAIN_NUMBER))
+    kind[is_stored] = CERTAIN_NUMBER
     kind[is_among(texts, cells.GAPS)] = GAP
     kind[length == 0] = BLANK
     return texts, kind, point, comma
@@ -75,12 +78,13 @@ def _tidied(texts: Any) -> Any:
     return pc.replace_with_mask(texts, untidy, tidied) if len(tidied) else texts
 
 
-def _numbers(texts: Any) -> Floats:
+def _numbers(texts: Any, left_aside: Mask) -> Floats:
     """As `cells.number` with each decimal mark. Only unusual numbers go through it one by one."""
     both = np.full((2, len(texts)), np.nan)
     first = pc.ascii_lower(pc.utf8_slice_codeunits(texts, 0, 1))
     # Only inf starts with a letter.
-    at = np.flatnonzero(pc.or_(pc.invert(pc.utf8_is_alpha(first)), pc.equal(first, "i")))
+    is_word = pc.and_(pc.utf8_is_alpha(first), pc.not_equal(first, "i"))
+    at = np.flatnonzero(~(left_aside | np.asarray(is_word)))
     texts = texts.take(at)
     # Without its sign and digits, a plain number is its decimal mark or nothing.
     unsigned = pc.ascii_ltrim(texts, "-")

@@ -17,7 +17,8 @@ from priorwise.sheets.cell_texts import NUMBER, matching
 
 def as_labels(page: CodedSheet, at: int) -> pd.Series:
     filled = page.filled[:, at]
-    labels = page.texts.take(pa.array(page.codes[:, at], mask=~filled)).to_pandas()
+    codes = pa.array(page.codes[:, at], mask=None if filled.all() else ~filled)
+    labels = page.texts.take(codes).to_pandas()
     return labels if filled.any() else pd.Series(np.full(len(filled), np.nan))
 
 

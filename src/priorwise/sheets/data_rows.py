@@ -132,8 +132,9 @@ def _remarks(body: CodedSheet) -> Mask:
         filled = body.filled[at]
         column = filled.argmax()
         is_sparse = filled.sum() == 1 < width or (top.numbers.any() and filled.sum() < width)
-        recurs = (body.codes[:at, filled] == body.codes[at, filled]).any()
-        if body.numbers[at].any() or not is_sparse or recurs:
+        if body.numbers[at].any() or not is_sparse:
+            break
+        if (body.codes[:at, filled] == body.codes[at, filled]).any():  # A label of the data.
             break
         text, labels = " ".join(filter(None, body.line(at))), top.text(top.codes[:at, column])
         labels = labels[top.filled[:at].sum(axis=1) * 2 > width]
