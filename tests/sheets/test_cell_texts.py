@@ -19,6 +19,12 @@ def test_numbers_read_in_bulk_are_those_read_one_by_one():
     np.testing.assert_array_equal(comma, [cells.number(text, ",") for text in TEXTS])
 
 
+def test_a_control_character_does_not_make_a_number_of_a_workbook_s_label():
+    texts = pa.array(map(cell_texts.as_text, ["\1bean", 1.25]))
+    _, kind, _, _ = cell_texts.read(texts, is_workbook=True)
+    assert kind.tolist() == [cell_texts.WORD, cell_texts.CERTAIN_NUMBER]
+
+
 def test_a_certain_number_has_one_reading_and_is_no_code():
     _, kind, point, comma = cell_texts.read(pa.array(TEXTS), is_workbook=False)
     certain = np.flatnonzero(kind == cell_texts.CERTAIN_NUMBER)

@@ -235,6 +235,17 @@ def test_an_unquoted_comma_does_not_shift_the_counts(read):
         read("dose,up,sown\n1,5,10,50\n0,5,10,50\n2,5,10,50\n")
 
 
+@pytest.mark.parametrize("empty_rows", [300, 1500])
+def test_shifted_cells_are_refused_below_a_header_that_is_far_down(read, empty_rows):
+    with pytest.raises(pw.InputError, match=rf"row {empty_rows + 3} of trial.csv has more cells"):
+        read("\n" * empty_rows + "dose,up,sown\n1,10,50\n0,5,10,50\n2,10,50\n")
+
+
+def test_an_open_quote_is_refused_after_some_hundred_rows(read):
+    with pytest.raises(pw.InputError, match="row 502: a quotation mark"):
+        read("n,lot\n" + "1,A\n" * 500 + '2,"B\n')
+
+
 @pytest.mark.parametrize(
     "options",
     [

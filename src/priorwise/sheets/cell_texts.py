@@ -33,20 +33,20 @@ def as_text(cell: Any) -> str:
 
 def read(texts: Any, is_workbook: bool) -> tuple[Any, Kinds, Floats, Floats]:
     """Each text tidied, its kind, and its number with a decimal point and with a decimal comma."""
-    is_stored = is_workbook and np.asarray(pc.starts_with(texts, _STORED))
-    texts = _tidied(texts)
+    untidied, texts = texts, _tidied(texts)
     is_digits = np.asarray(pc.ascii_is_decimal(texts))
     digits, length = texts.filter(is_digits), lengths(texts)
     point, comma = _numbers(texts, left_aside=is_digits)
     point[is_digits] = comma[is_digits] = digits.cast("f8")
-    np.copyto(comma, point, where=is_stored)
     kind = np.full(len(texts), WORD, np.int8)
     kind[lengths(pc.ascii_rtrim(texts, string.digits)) < length] = SERIAL
     kind[~(np.isnan(point) & np.isnan(comma))] = NUMBER
     # A leading zero or a sixteenth digit makes a code of a whole number.
     is_code = lengths(digits) > np.where(pc.starts_with(digits, "0"), np.int8(1), np.int8(15))
     kind[is_digits] = np.where(is_code, np.int8(NUMBER), np.int8(CERTAIN_NUMBER))
-    kind[is_stored] = CERTAIN_NUMBER
+    if is_workbook:
+        is_stored = np.asarray(pc.starts_with(untidied, _STORED)) & ~np.isnan(point)
+        kind[is_stored], comma[is_stored] = CERTAIN_NUMBER, point[is_stored]
     kind[is_among(texts, cells.GAPS)] = GAP
     kind[length == 0] = BLANK
     return texts, kind, point, comma

@@ -22,7 +22,7 @@ Grid = list[list[Any]]
 
 MAX_CELLS = 20_000_000
 MAX_XML_BYTES = 5 * MAX_BYTES
-_FIRST_ROWS = 200
+_FIRST_ROWS = 1000
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -79,17 +79,19 @@ def _text(content: bytes, separator: str | None, encoding: str | None, path: Any
     separator = separator or _separator(text)
     # Both readers below take UTF-8, which plain ASCII is already.
     content = content if len(content) == len(text) and content.isascii() else text.encode()
-    rows = _rows(content, separator, path)
-    first = list(islice(rows, _FIRST_ROWS))
-    widths, lines = tuple(map(len, first)), 1 + text.count("\n", 0, -1)
+    reader = _rows(content, separator, path)
+    rows = list(islice(reader, _FIRST_ROWS))
+    lines, width = 1 + text.count("\n", 0, -1), max(map(len, rows), default=0)
     columns = []
     # Arrow is far quicker, but takes a quotation mark after a space for text.
     has_spaces = separator == " " or ('"' in text and ' "' in text)
-    if lines > _FIRST_ROWS and not has_spaces and 0 < lines * max(widths) <= MAX_CELLS:
-        columns = _split_by_arrow(content, separator, lines, max(widths))
-    columns = columns or [pa.chunked_array([at]) for at in zip_longest(*first, *rows, fillvalue="")]
+    if lines > _FIRST_ROWS and not has_spaces and 0 < lines * width <= MAX_CELLS:
+        columns = _split_by_arrow(content, separator, lines, width)
+    if not columns:
+        rows += reader
+        columns = [pa.chunked_array([column]) for column in zip_longest(*rows, fillvalue="")]
     cells = pa.chunked_array([part for column in columns for part in column.chunks], pa.string())
-    return Sheet(cells, len(cells) // max(len(columns), 1), separator, widths)
+    return Sheet(cells, len(cells) // max(len(columns), 1), separator, tuple(map(len, rows)))
 
 
 def _split_by_arrow(content: bytes, separator: str, lines: int, width: int) -> list[Any]:
