@@ -27,8 +27,8 @@ _LONG = 50_000
 class CodedSheet:
     """`codes[row, column]` is a position in `texts`, and in the three arrays that follow it.
 
-    `point` and `comma` are each text as a number with that decimal mark, or NaN. `kinds` has each
-    cell's `kind`. `rows` are the sheet's own row numbers.
+    `point` and `comma` are each text as a number with that decimal mark, or NaN. `kinds` has the
+    kind of each cell. `rows` are the sheet's own row numbers.
     """
 
     name: str
@@ -36,7 +36,7 @@ class CodedSheet:
     kinds: Kinds
     codes: Positions
     texts: Any
-    kind: Kinds
+    text_kinds: Kinds
     point: Floats
     comma: Floats
 

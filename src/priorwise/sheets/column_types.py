@@ -66,14 +66,14 @@ def _numbers(
     page: CodedSheet, given: Positions, at: int, name: str, mark: str | None, separator: str | None
 ) -> Floats | None:
     """The value of each code, or None if reading them as numbers would spoil labels."""
-    typed = page.texts.take(given[page.kind[given] == NUMBER])
-    if not len(typed):
+    uncertain = page.texts.take(given[page.text_kinds[given] == NUMBER])
+    if not len(uncertain):
         return page.point
     # The labels 1.1 and 1.10 would become one number.
-    padded = typed.filter(pc.ends_with(typed, "0"))
+    padded = uncertain.filter(pc.ends_with(uncertain, "0"))
     shortened = pc.ascii_rtrim(padded.filter(matching(padded, r"\d+\.[1-9]\d*0")), "0")
-    has_codes = matching(typed.filter(pc.ascii_is_alnum(typed)), cells.CODE).any()
-    if has_codes or np.any(pc.is_in(typed, shortened)):
+    has_codes = matching(uncertain.filter(pc.ascii_is_alnum(uncertain)), cells.CODE).any()
+    if has_codes or np.any(pc.is_in(uncertain, shortened)):
         return None
     point, comma = page.point[given], page.comma[given]
     if np.isnan(point).any():
@@ -81,7 +81,7 @@ def _numbers(
     if np.isnan(comma).any() or (point == comma).all():
         return page.point
     # Where commas separate cells, a quoted "1,234" still has two readings but 1.234 has one.
-    usual = None if separator == ";" or matching(typed, ".*,.*").any() else "."
+    usual = None if separator == ";" or matching(uncertain, ".*,.*").any() else "."
     if mark := mark or _decimal_mark(page, usual):
         return page.point if mark == "." else page.comma
     row = np.isin(page.codes[:, at], given[point != comma]).argmax()
@@ -95,7 +95,7 @@ def _numbers(
 def _decimal_mark(page: CodedSheet, usual: str | None) -> str | None:
     """The one that the columns of numbers show, None if they show both, and else the `usual`."""
     codes = _distinct(page.codes, page.numbers & ~page.words.any(axis=0))
-    codes = codes[page.kind[codes] == NUMBER]
+    codes = codes[page.text_kinds[codes] == NUMBER]
     points, commas = np.isnan(page.comma[codes]).any(), np.isnan(page.point[codes]).any()
     return None if points and commas else "." if points else "," if commas else usual
 

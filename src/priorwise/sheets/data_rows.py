@@ -61,9 +61,9 @@ def _ask(body: CodedSheet, odd: Mask, problem: str, kept: list[int]) -> None:
 
 def _echoes(header: CodedSheet, body: CodedSheet) -> Mask:
     """The cells that equal their column's name, in any letter case."""
-    alike = np.flatnonzero(np.isin(body.kind, header.kinds))
+    alike = np.flatnonzero(np.isin(body.text_kinds, header.kinds))
     lower, names = (pc.utf8_lower(body.texts.take(at)) for at in (alike, header.codes[0]))
-    name = np.full(len(body.kind), -1, np.min_scalar_type(-len(names)))
+    name = np.full(len(body.text_kinds), -1, np.min_scalar_type(-len(names)))
     name[alike] = pc.index_in(lower, names).fill_null(-1)
     columns = zip(body.codes.T, header.codes[0], strict=True)
     return np.array([name[codes] == name[heading] for codes, heading in columns]).T

@@ -21,8 +21,10 @@ def find_header(page: CodedSheet) -> int:
 
     block = np.cumsum(top.is_apart)
     is_alone = (top.filled.sum(axis=1) == 1) & (top.filled.argmax(axis=1) <= main.argmax())
-    is_apart = (block < block[full]) & ((filled * 2 <= main.sum()) | (top.filled.sum(axis=1) == 1))
-    is_title = (is_alone | is_apart) & (np.arange(len(block)) < full)
+    is_set_off = (block < block[full]) & (
+        (filled * 2 <= main.sum()) | (top.filled.sum(axis=1) == 1)
+    )
+    is_title = (is_alone | is_set_off) & (np.arange(len(block)) < full)
     rows = np.flatnonzero(~is_title[: first_numbers + 1]).tolist()
 
     def merit(at: int) -> tuple[int, ...]:

@@ -31,7 +31,7 @@ def find_summaries(body: CodedSheet, kept: Mask) -> tuple[Mask, Mask]:
     """The rows that are proved to be summaries, and those that only look like them."""
     if not body.numbers.any():
         return kept & False, kept & False
-    has_word, is_word, is_statistic = _with_words(body, np.flatnonzero(body.kind == WORD))
+    has_word, is_word, is_statistic = _with_words(body, np.flatnonzero(body.text_kinds == WORD))
     # An SD or a count of dishes goes with the total or the mean just above it.
     follows = _run_below(has_word, is_statistic) & ~kept
     marks = np.vstack([has_word, _odd_labels(body)]) & ~kept
@@ -125,7 +125,9 @@ def _odd_labels(body: CodedSheet) -> Mask:
     Those are a blank among labels, a word among serial labels such as 1, P1 or a, and a first label
     that stands alone where the others come in blocks. A blank among counts is only a gap.
     """
-    is_serial = (body.kind >= SERIAL) | ((lengths(body.texts) == 1) & ~is_among(body.texts, ["%"]))
+    is_serial = (body.text_kinds >= SERIAL) | (
+        (lengths(body.texts) == 1) & ~is_among(body.texts, ["%"])
+    )
     steps = np.diff(body.values(body.codes[:SAMPLE]), axis=0)
     counts_up = (steps == 1).sum(axis=0) * 2 > (steps >= 0).sum(axis=0)
     found: list[Mask] = []
